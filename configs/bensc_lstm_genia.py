@@ -1,0 +1,14 @@
+"""BENSC with the LSTM encoder on GENIA, tuned on dev. docs/results.md gives its time and score.
+
+nner-jax --config=bensc_lstm_genia
+"""
+
+from nner_jax.config import defaults, use_corpus
+
+
+def get_config():
+    config = defaults(encoder="lstm", head="bensc")
+    use_corpus(config, "genia")
+    config.train.epochs = 8
+    config.train.average = 0.998
+    return config

@@ -1,0 +1,14 @@
+"""RBM on GENIA, tuned on dev. docs/results.md gives its time and score.
+
+nner-jax --config=rbm_genia
+"""
+
+from nner_jax.config import defaults, use_corpus
+
+
+def get_config():
+    config = defaults(encoder="lstm", head="rbm")
+    use_corpus(config, "genia")
+    config.train.epochs = 8
+    config.train.average = 0.998
+    return config

@@ -1,0 +1,96 @@
+"""The public functions. JAX is imported only by those that need it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from nner_jax.corpora import read_source
+from nner_jax.document import Document
+from nner_jax.errors import InputError
+from nner_jax.files import PathLike, as_path
+from nner_jax.formats import Reading
+from nner_jax.scoring import Report, score_predictions
+
+if TYPE_CHECKING:
+    from nner_jax.inference import Model
+
+Documents = PathLike | Iterable[Document]
+
+
+def load(path: PathLike | None = None) -> "Model":
+    """The model in a folder. No model is bundled yet, so `path` is required."""
+    if path is None:
+        raise InputError("no model is bundled yet. Train one, and pass its folder as --model=DIR.")
+    from nner_jax.inference import load_model
+
+    return load_model(path)
+
+
+def read(
+    source: PathLike,
+    format: str = "",
+    *,
+    tag_names: str = "",
+    encoding: str = "",
+    offsets: str = "",
+) -> list[Document]:
+    """The documents of a file, a folder, "-" or a corpus split such as "genia:test".
+
+    The other arguments settle what the content leaves open. Oddities are logged as warnings.
+    """
+    return _read(source, Reading(format or "", tag_names, encoding, offsets))
+
+
+def train(
+    config: PathLike | Mapping[str, Any],
+    workdir: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    profile_steps: int = 0,
+) -> dict[str, Report | None]:
+    """Trains or resumes, leaves the best model in `workdir`/model, and returns its reports.
+
+    `config` is a file, a bundled config's name or nested settings; `overrides` has dotted keys.
+    """
+    from nner_jax.config import resolve
+
+    settings = resolve(config, overrides or {})
+    folder = as_path(workdir or default_workdir(config))
+    from nner_jax import training
+
+    return training.train(settings, folder, profile_steps)
+
+
+def evaluate(
+    gold: Documents,
+    model: "Model | PathLike | None" = None,
+    predictions: Documents | None = None,
+    *,
+    threshold: float | None = None,
+    overlap: str | None = None,
+) -> Report:
+    """Scores a model, or ready predictions, against `gold`."""
+    if (model is None) == (predictions is None):
+        raise InputError("evaluate needs either a model or predictions, and not both.")
+    documents = _read(gold, Reading(gold=True))
+    if predictions is None:
+        model = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+        return model.score(documents, threshold, overlap)
+    if threshold is not None or overlap is not None:
+        raise InputError("threshold and overlap apply to a model, not to ready predictions.")
+    return score_predictions(documents, _read(predictions, Reading(gold=True)))[0]
+
+
+def default_workdir(config: PathLike | Mapping[str, Any]) -> str:
+    if not isinstance(config, str | os.PathLike):
+        raise InputError("settings that come from no file need a workdir.")
+    return f"runs/{PurePath(config).name.removesuffix('.py')}"
+
+
+def _read(source: Documents, reading: Reading) -> list[Document]:
+    if not isinstance(source, str | os.PathLike):
+        return list(source)
+    documents = list(read_source(source, reading))
+    reading.notes.warn()
+    return documents

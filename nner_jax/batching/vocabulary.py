@@ -1,0 +1,79 @@
+"""The lexicon of the LSTM encoder: ids of words, characters and tags."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from jaxtyping import Int
+
+from nner_jax.batching.batches import Layout, Table
+from nner_jax.batching.passages import MAX_SLOTS
+from nner_jax.batching.words import Words
+
+UNKNOWN = 0  # Of words, characters and tags alike; the ids of known ones start at 1.
+RARE_COUNT = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """`words` are by falling frequency, and those from id `rare_from` on are rare in training."""
+
+    words: Sequence[str]
+    rare_from: int
+    lowercase: bool
+    alphabet: str  # Sorted, and led by the "\0" that pads short words.
+    character_window: int
+    tags: Sequence[str]
+
+    window: ClassVar[int] = MAX_SLOTS
+    margin: ClassVar[int] = 0
+
+    @classmethod
+    def of(cls, corpus: Words, lowercase: bool, character_window: int) -> "Vocabulary":
+        counts: Counter[str] = Counter()
+        for word, count in zip(corpus.spellings, np.bincount(corpus.forms).tolist(), strict=True):
+            counts[word.lower() if lowercase else word] += count
+        return cls(
+            words=sorted(counts, key=lambda word: (-counts[word], word)),
+            rare_from=1 + sum(count > RARE_COUNT for count in counts.values()),
+            lowercase=lowercase,
+            alphabet="".join(sorted({"\0"}.union(*corpus.spellings))),
+            character_window=character_window,
+            tags=sorted(corpus.tag_names[1:]),
+        )
+
+    def look_up(self, words: Words) -> Table:
+        spellings = words.spellings
+        keys = map(str.lower, spellings) if self.lowercase else spellings
+        tag_ids = {tag: index for index, tag in enumerate(self.tags, start=1)}
+        # The forward LSTM reads a word's end, and the backward one its beginning.
+        endings = self._reversed_beginnings([word[::-1] for word in spellings])
+        return {
+            "slots": np.ones(len(spellings), np.int32),
+            "words": np.array([self._word_ids.get(key, UNKNOWN) for key in keys], np.int32),
+            "characters": np.stack([endings, self._reversed_beginnings(spellings)], axis=1),
+            "tags": np.array([tag_ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32),
+        }
+
+    def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
+        forms = words.forms[layout.words]
+        return {
+            "words": table["words"][forms],
+            "characters": table["characters"][forms],
+            "tags": table["tags"][words.tags[layout.words]],
+        }
+
+    @cached_property
+    def _word_ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words, start=1)}
+
+    def _reversed_beginnings(self, spellings: Sequence[str]) -> Int[np.ndarray, "F window"]:
+        """The ids of each word's first characters, the very first last, and padding in front."""
+        size = self.character_window
+        codes = np.array(spellings, f"U{size}").view(np.uint32).reshape(-1, size)[:, ::-1]
+        alphabet = np.array(list(map(ord, self.alphabet)))
+        found = np.minimum(np.searchsorted(alphabet, codes), len(alphabet) - 1)
+        return np.where(alphabet[found] == codes, found + 1, UNKNOWN).astype(np.int32)

@@ -1,0 +1,164 @@
+"""The commands. A parameter is a flag of the same name, and one without a default is required."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from nner_jax import api
+from nner_jax.corpora import read_source
+from nner_jax.document import Document
+from nner_jax.errors import InputError
+from nner_jax.formats import Reading, open_output, write_documents
+from nner_jax.formats.files import find_files
+from nner_jax.notes import Notes
+from nner_jax.progress import counted
+from nner_jax.reports import inspection, pages, terminal
+from nner_jax.scoring import score_predictions
+
+
+def train(
+    config: str,
+    overrides: Mapping[str, str],
+    workdir: str | None = None,
+    profile_steps: int = 0,
+    distributed: bool = False,
+    coordinator: str | None = None,
+    num_processes: int | None = None,
+    process_id: int | None = None,
+) -> None:
+    """Trains or resumes a model, and prints its scores."""
+    from nner_jax.config import resolve
+
+    preview = resolve(config, overrides).preview
+    workdir = workdir or api.default_workdir(config)
+    from nner_jax.training import hosts
+
+    with hosts.joined(distributed, coordinator, num_processes, process_id):
+        results = api.train(config, workdir, overrides, profile_steps=profile_steps)
+        if hosts.is_primary():
+            for split, report in results.items():
+                if report:
+                    terminal.print_report(split, report)
+            for document in api.load(workdir).predict(preview.splitlines()) if preview else ():
+                print(terminal.bracketed(document))
+
+
+def evaluate(
+    input: str,
+    reading: Reading,
+    model: str | None = None,
+    predictions: str | None = None,
+    output: str | None = None,
+    threshold: float | None = None,
+    overlap: str | None = None,
+) -> None:
+    """Scores a model, or a file of predictions, against gold annotations."""
+    if (model is None) == (predictions is None):
+        raise InputError("evaluate needs either --model=DIR or --predictions=FILE, and not both.")
+    if output is not None and not output.endswith((".json", ".html")):
+        raise InputError(f"--output is {output}, but must end in .json or .html.")
+    _protect(output, input, predictions, model)
+    gold = list(read_source(input, dataclasses.replace(reading, gold=True)))
+    reading.notes.warn()
+    if not gold:
+        raise InputError(f"{input}: it holds no documents.")
+    predicted: list[Document] = []
+    matrices = {}
+    if predictions is None:
+        loaded = api.load(model)
+        report = loaded.score(counted(gold, "documents", len(gold)), threshold, overlap, predicted)
+        matrices = loaded.matrices()
+    elif threshold is None and overlap is None:
+        report, predicted = score_predictions(gold, api.read(predictions))
+    else:
+        raise InputError("--threshold and --overlap apply to a --model, not to --predictions.")
+    terminal.print_report(input, report)
+    if output:
+        with open_output(output) as stream:
+            if output.endswith(".html"):
+                pairs = list(zip(gold, predicted, strict=True))
+                stream.writelines(pages.evaluation_page(report, pairs, matrices))
+            else:
+                stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+
+
+def predict(
+    reading: Reading,
+    model: str | None = None,
+    input: str | None = None,
+    text: str | None = None,
+    output: str = "-",
+    threshold: float | None = None,
+    overlap: str | None = None,
+    num_shards: int = 1,
+    shard_index: int = 0,
+) -> None:
+    """Finds the entities in documents."""
+    if (input is None) == (text is None):
+        raise InputError("predict needs either --input=PATH or --text=STRING, and not both.")
+    if not 0 <= shard_index < num_shards:
+        raise InputError(
+            f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
+        )
+    _protect(output, input, model)
+    documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
+    own = islice(documents, shard_index, None, num_shards)
+    found = counted(api.load(model).stream(own, threshold=threshold, overlap=overlap), "documents")
+    if output.endswith(".html"):
+        with open_output(output) as stream:
+            stream.writelines(pages.predictions_page(found))
+    else:
+        write_documents(found, output, "jsonl", reading.notes)
+    # The input's own entities play no part, so only whole documents that went missing matter.
+    reading.notes.warn(only=r"(records|files that) ")
+
+
+def convert(input: str, reading: Reading, output: str = "-", to: str = "jsonl") -> None:
+    """Writes documents in another format."""
+    _protect(output, input)
+    write_documents(read_source(input, reading), output, to, reading.notes)
+    reading.notes.warn()
+
+
+def inspect(input: str, reading: Reading) -> None:
+    """Shows what a corpus holds, and what reading it dropped or repaired."""
+    reading = dataclasses.replace(reading, notes=Notes(limit=None))
+    for line in inspection.describe(read_source(input, reading), reading):
+        print(terminal.inert(line))
+
+
+def preflight(config: str, overrides: Mapping[str, str], topology: str) -> None:
+    """Compiles a config for a TPU topology on this machine, and prints the memory per chip."""
+    # Before JAX is imported: libtpu would otherwise ask the cloud's metadata server.
+    os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1")
+    from nner_jax.config import resolve
+    from nner_jax.training.preflight import check
+
+    for line in check(resolve(config, overrides), topology):
+        print(line, flush=True)
+
+
+def _protect(output: str | None, *inputs: str | None) -> None:
+    """Refuses an output that is one of the files being read, by whatever name."""
+    if not output or not os.path.isfile(target := Path(output).expanduser()):
+        return
+    for source in filter(None, inputs):
+        for stat in _file_stats(source):
+            if os.path.samestat(stat, target.stat()):
+                raise InputError(f"{output}: --output would replace an input. Choose another name.")
+
+
+def _file_stats(source: str) -> Iterator[os.stat_result]:
+    if source == "-":
+        yield os.fstat(0)
+    elif os.path.exists(path := os.path.expanduser(source)):
+        names = [path, *(file.name for file in find_files(path))]
+        yield from (os.stat(name) for name in names if os.path.exists(name))
+
+
+COMMANDS = {
+    command.__name__: command for command in (train, evaluate, predict, convert, inspect, preflight)
+}

@@ -1,0 +1,134 @@
+"""Every config key, with its default and its range. docs/configuration.md explains them.
+
+Saved models and workdirs omit keys that are newer than they are, so the default of a new key has
+to keep the old behaviour.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+OVERLAPS = ("nested", "any", "flat")
+
+
+def _number(default: float, least: float = 0, most: float = 2**31 - 1) -> Any:
+    return field(default=default, metadata={"range": (least, most)})
+
+
+def _share(default: float) -> Any:
+    return _number(default, most=0.9999)
+
+
+def _choice(*choices: str) -> Any:
+    return field(default=choices[0], metadata={"choices": choices})
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    train: str = ""
+    dev: str = ""
+    test: str = ""
+    format: str = ""
+    tag_names: str = ""
+    encoding: str = ""
+    offsets: str = ""
+    dev_share: float = _number(0.1, 0.001, 0.5)
+    corpus_dir: str = ""
+    split_lists: str = ""
+
+
+@dataclass(frozen=True)
+class LstmConfig:
+    kind: str = "lstm"
+    vectors: str = MINILM
+    freeze_vectors: bool = False
+    lowercase: bool = True
+    word_size: int = _number(200, 1)
+    characters: bool = True
+    character_size: int = _number(25, 1)
+    character_window: int = _number(10, 1, 256)
+    tag_size: int = _number(0)
+    hidden_size: int = _number(200, 1)
+    layers: int = _number(1, 1)
+    input_dropout: float = _share(0.4)
+    output_dropout: float = _share(0.3)
+    rare_word_dropout: float = _share(0.5)
+
+
+@dataclass(frozen=True)
+class TransformerConfig:
+    kind: str = "transformer"
+    model: str = MINILM
+    dropout: float = _share(0.1)
+    precision: str = _choice("auto", "float32", "bfloat16")
+    rematerialize: bool = False
+
+
+@dataclass(frozen=True)
+class RbmConfig:
+    kind: str = "rbm"
+    form: str = _choice("factored", "printed", "no_chart")
+    modification: bool = True
+    undersampling: int = _number(0)
+    max_span_length: int = _number(0, most=128)
+    hidden_size: int = _number(128, 1)
+
+
+@dataclass(frozen=True)
+class BenscConfig:
+    kind: str = "bensc"
+    tasks: str = _choice("both", "boundaries", "spans")
+    boundary_weight: float = _number(0.5, 0.001, 0.999)
+    span_vector: str = _choice("pooling_and_ends", "pooling", "block")
+    negatives: str = _choice("candidates", "paper")
+    spans_per_word: float = _number(1.0, 0.1, 32)
+    hidden_size: int = _number(200, 1)
+    dropout: float = _share(0.2)
+
+
+@dataclass(frozen=True)
+class BatchConfig:
+    rows: int = _number(0)
+    row_length: int = _number(0, most=512)
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    epochs: int = _number(0)
+    max_steps: int = _number(0)
+    learning_rate: float = _number(4e-3, 1e-12, float("inf"))
+    encoder_learning_rate: float = _number(0.0, most=float("inf"))
+    schedule: str = _choice("cosine", "linear", "constant")
+    warmup: float = _share(0.05)
+    weight_decay: float = _number(0.0)
+    l2: float = _number(0.0)
+    clip_norm: float = _number(5.0)
+    average: float = _share(0.0)
+    accumulate: int = _number(1, 1)
+    shard_parameters: bool = False
+    patience: int = _number(5)
+    eval_every: int = _number(0)
+    checkpoint_every: int = _number(500, 1)
+    log_every: int = _number(50, 1)
+
+
+@dataclass(frozen=True)
+class Config:
+    data: DataConfig
+    encoder: LstmConfig | TransformerConfig
+    head: RbmConfig | BenscConfig
+    batch: BatchConfig
+    train: TrainConfig
+    seed: int = _number(0)
+    overlap: str = _choice("auto", *OVERLAPS)
+    preview: str = ""
+
+
+# The classes that a section can take, by its `kind`.
+SECTIONS: dict[str, dict[str, type]] = {
+    "data": {"": DataConfig},
+    "encoder": {"lstm": LstmConfig, "transformer": TransformerConfig},
+    "head": {"rbm": RbmConfig, "bensc": BenscConfig},
+    "batch": {"": BatchConfig},
+    "train": {"": TrainConfig},
+}

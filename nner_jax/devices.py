@@ -1,0 +1,67 @@
+"""The mesh that every step runs on. One device is a mesh of one."""
+
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from nner_jax.batching import Batch, Examples, Rows
+from nner_jax.files import cache_dir
+
+AXIS = "rows"
+T = TypeVar("T")
+
+
+def mesh_of(devices: list[jax.Device]) -> Mesh:
+    """A line of devices, host by host, so that each host owns consecutive rows."""
+    return Mesh(np.array(sorted(devices, key=lambda device: device.process_index)), (AXIS,))
+
+
+def by_rows(mesh: Mesh) -> NamedSharding:
+    return NamedSharding(mesh, PartitionSpec(AXIS))
+
+
+def replicated(mesh: Mesh) -> NamedSharding:
+    return NamedSharding(mesh, PartitionSpec())
+
+
+def place_batch(examples: Examples, rows: Rows, mesh: Mesh) -> Batch:
+    """The global batch, of which this host builds only its own rows.
+
+    The rows must divide evenly among the devices.
+    """
+    per_device = len(rows.passages) // mesh.size
+    first = list(mesh.devices).index(mesh.local_devices[0]) * per_device
+    own = rows.passages[first : first + per_device * len(mesh.local_devices)]
+    return place_rows(examples.batch(Rows(rows.width, own)), mesh)
+
+
+def place_rows(local: T, mesh: Mesh) -> T:
+    placed: T = jax.make_array_from_process_local_data(by_rows(mesh), local)
+    return placed
+
+
+def place_whole(arrays: T, mesh: Mesh, shardings: Any = None) -> T:
+    """Arrays that every host holds in full, replicated unless `shardings` says otherwise."""
+
+    def place(array: np.ndarray, sharding: NamedSharding | None = None) -> jax.Array:
+        return jax.make_array_from_callback(
+            array.shape, sharding or replicated(mesh), array.__getitem__
+        )
+
+    placed: T = jax.tree.map(place, arrays, *([] if shardings is None else [shardings]))
+    return placed
+
+
+def cache_compilations() -> None:
+    """Keeps compiled steps between runs, unless the user has a cache of their own."""
+    if jax.config.jax_compilation_cache_dir is not None:
+        return
+    folder = cache_dir() / "compiled"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return  # A read-only home only costs time.
+    jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

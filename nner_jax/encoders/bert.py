@@ -1,0 +1,88 @@
+"""The network that BERT, RoBERTa, XLM-RoBERTa and DistilBERT share, over packed rows."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5)),
+    "gelu_new": nn.gelu,
+    "gelu_pytorch_tanh": nn.gelu,
+    "relu": nn.relu,
+}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    pieces: int
+    positions: int
+    size: int
+    layers: int
+    heads: int
+    inner_size: int
+    activation: str
+    epsilon: float
+
+
+class Bert(nn.Module):
+    architecture: Architecture
+    dropout: float = 0.0
+    dtype: Any = jnp.float32
+    rematerialize: bool = False
+
+    @nn.compact
+    def __call__(
+        self, pieces: Int[Array, "R W"], positions: Int[Array, "R W"], segments: Int[Array, "R W"]
+    ) -> Float[Array, "R W D"]:
+        shape = self.architecture
+        states = nn.Embed(shape.pieces, shape.size, name="pieces")(pieces)
+        states += nn.Embed(shape.positions, shape.size, name="positions")(positions)
+        states = nn.LayerNorm(shape.epsilon, dtype=self.dtype, name="norm")(states)
+        states = nn.Dropout(self.dropout, deterministic=False)(states)
+        # Padding attends to padding, so no softmax is empty.
+        visible = segments[:, None, :, None] == segments[:, None, None, :]
+        block: Any = nn.remat(Block) if self.rematerialize else Block
+        for layer in range(shape.layers):
+            states = block(shape, self.dropout, self.dtype, name=f"layer_{layer}")(states, visible)
+        return states.astype(jnp.float32)
+
+
+class Block(nn.Module):
+    architecture: Architecture
+    dropout: float
+    dtype: Any
+
+    @nn.compact
+    def __call__(
+        self, states: Float[Array, "R W D"], visible: Bool[Array, "R 1 W W"]
+    ) -> Float[Array, "R W D"]:
+        shape = self.architecture
+        dense = functools.partial(nn.Dense, dtype=self.dtype)
+        norm = functools.partial(nn.LayerNorm, shape.epsilon, dtype=self.dtype)
+        drop = nn.Dropout(self.dropout, deterministic=False)
+
+        query, key, value = (dense(shape.size, name=n)(states) for n in ("query", "key", "value"))
+        mixed = attend(query, key, value, visible, shape.heads)
+        states = norm(name="mix_norm")(states + drop(dense(shape.size, name="mix")(mixed)))
+        inner = ACTIVATIONS[shape.activation](dense(shape.inner_size, name="widen")(states))
+        return norm(name="final_norm")(states + drop(dense(shape.size, name="narrow")(inner)))
+
+
+def attend(
+    query: Float[Array, "R Q D"],
+    key: Float[Array, "R W D"],
+    value: Float[Array, "R W D"],
+    visible: Bool[Array, "R 1 Q W"],
+    heads: int,
+) -> Float[Array, "R Q D"]:
+    """Multi-head attention, with its softmax in float32."""
+    q, k, v = (x.reshape(*x.shape[:2], heads, -1).swapaxes(1, 2) for x in (query, key, value))
+    scores = jnp.einsum("rhqd,rhwd->rhqw", q, k, preferred_element_type=jnp.float32)
+    weights = jax.nn.softmax(jnp.where(visible, scores * q.shape[-1] ** -0.5, -1e9))
+    return (weights.astype(v.dtype) @ v).swapaxes(1, 2).reshape(query.shape)

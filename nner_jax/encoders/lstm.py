@@ -1,0 +1,102 @@
+"""Word vectors, a character BiLSTM and optional tags, under a word BiLSTM."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from nner_jax.batching import Batch, Words
+from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
+from nner_jax.config import LstmConfig
+from nner_jax.encoders.base import Encoder
+from nner_jax.encoders.recurrence import BiLstm, Lstm
+from nner_jax.encoders.vectors import initial_vectors
+
+# Raw text has no tags, so this share of the training rows hides its own.
+UNTAGGED_SHARE = 0.3
+
+
+class LstmEncoder(Encoder):
+    config: LstmConfig
+    lexicon: Vocabulary
+
+    @classmethod
+    def create(cls, config: LstmConfig, corpus: Words) -> tuple[Encoder, dict[str, np.ndarray]]:
+        vocabulary = Vocabulary.of(corpus, config.lowercase, config.character_window)
+        if not config.vectors:
+            return cls(config, vocabulary), {}
+        words, vectors = initial_vectors(config, vocabulary.words)
+        encoder = cls(
+            dataclasses.replace(config, word_size=vectors.shape[1]),
+            dataclasses.replace(vocabulary, words=words),
+        )
+        return encoder, {f"{_collection(config)}/words": vectors}
+
+    @classmethod
+    def from_json(cls, config: LstmConfig, saved: Mapping[str, Any]) -> Encoder:
+        return cls(config, Vocabulary(**saved))
+
+    @nn.nowrap
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self.lexicon)
+
+    @nn.compact
+    def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
+        config = self.config
+        parts = [self._embed_words(batch.inputs["words"], training)]
+        if config.characters:
+            parts.append(self._embed_characters(batch.inputs["characters"]))
+        if config.tag_size:
+            parts.append(self._embed_tags(batch.inputs["tags"], training))
+
+        def dropout(vectors: Array, rate: float) -> Array:
+            return nn.Dropout(rate, broadcast_dims=(1,), deterministic=not training)(vectors)
+
+        vectors = dropout(jnp.concatenate(parts, axis=-1), config.input_dropout)
+        for layer in range(config.layers):
+            vectors = BiLstm(config.hidden_size, name=f"layer_{layer}")(vectors, batch.segments)
+            vectors = dropout(vectors, config.output_dropout)
+        return vectors
+
+    def _embed_words(self, words: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
+        def random_table() -> Array:
+            shape = (len(self.lexicon.words) + 1, self.config.word_size)
+            return jax.random.uniform(self.make_rng("params"), shape, minval=-0.25, maxval=0.25)
+
+        table = self.variable(_collection(self.config), "words", random_table).value
+        if training:
+            rate = self.config.rare_word_dropout
+            hidden = jax.random.bernoulli(self.make_rng("dropout"), rate, words.shape)
+            words = jnp.where(hidden & (words >= self.lexicon.rare_from), UNKNOWN, words)
+        return table[words]
+
+    def _embed_characters(self, characters: Int[Array, "R W 2 C"]) -> Float[Array, "R W D"]:
+        size = self.config.character_size
+        rows, width, _, window = characters.shape
+        embed = _embedding(len(self.lexicon.alphabet) + 1, size, "characters")
+        steps = characters.reshape(rows * width, 2, window).transpose(1, 2, 0)
+        unbroken = jnp.ones(steps.shape[1:], bool)
+        finals = [
+            Lstm(size, name=name)(embed(ids), unbroken)[-1]
+            for name, ids in zip(("characters_forward", "characters_backward"), steps, strict=True)
+        ]
+        return jnp.concatenate(finals, axis=-1).reshape(rows, width, -1)
+
+    def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
+        if training:
+            hidden = jax.random.bernoulli(self.make_rng("dropout"), UNTAGGED_SHARE, (len(tags), 1))
+            tags = jnp.where(hidden, UNKNOWN, tags)
+        return _embedding(len(self.lexicon.tags) + 1, self.config.tag_size, "tags")(tags)
+
+
+def _embedding(count: int, size: int, name: str) -> nn.Embed:
+    return nn.Embed(count, size, embedding_init=nn.initializers.normal(0.5), name=name)
+
+
+def _collection(config: LstmConfig) -> str:
+    return "constants" if config.freeze_vectors else "params"

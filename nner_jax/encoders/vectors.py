@@ -1,0 +1,83 @@
+"""The word vectors that the LSTM encoder starts from."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from nner_jax.batching.pieces import split_into_pieces
+from nner_jax.config import LstmConfig
+from nner_jax.encoders.pretrained import Checkpoint
+from nner_jax.encoders.vector_files import read_vectors
+from nner_jax.errors import InputError
+from nner_jax.files import as_path
+
+log = logging.getLogger(__name__)
+
+PIECE_VECTOR_SCALE = 0.3
+# Frozen vectors serve words that training never saw just as well, so the commonest are kept.
+EXTRA_FROZEN_WORDS = 100_000
+_VECTOR_FILE = re.compile(r"\.(txt|vec|bin|gz|w2v)$")
+
+
+def initial_vectors(
+    config: LstmConfig, words: Sequence[str]
+) -> tuple[Sequence[str], Float[np.ndarray, "1+words D"]]:
+    """The final word list, which starts with `words`, and its table. Row 0 is the unknown word."""
+    path = as_path(config.vectors)
+    if path.exists() and not path.is_dir():
+        words, vectors = _from_file(config, words)
+    elif _VECTOR_FILE.search(config.vectors) and not path.exists():
+        raise InputError(f"{config.vectors}: no such file of word vectors (encoder.vectors).")
+    else:
+        vectors = _from_piece_table(Checkpoint(config.vectors), words, config.word_size)
+    return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
+
+
+def _from_piece_table(
+    checkpoint: Checkpoint, words: Sequence[str], size: int
+) -> Float[np.ndarray, "words D"]:
+    """The mean of each word's pieces, along the table's `size` principal components."""
+    table = checkpoint.piece_table()
+    if size > table.shape[1]:
+        raise InputError(
+            f"config: encoder.word_size is {size}, but {checkpoint.name} has vectors of "
+            f"{table.shape[1]}. Lower it, or choose other encoder.vectors."
+        )
+    table = table - table.mean(axis=0)
+    _, components = np.linalg.eigh(table.T @ table)
+    components = components[:, ::-1][:, :size]
+    # An eigenvector's sign is arbitrary, and every host must choose the same.
+    components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(size)])
+    table = table @ components
+    lexicon = checkpoint.lexicon()
+    pieces = split_into_pieces(lexicon.tokenizer, words)
+    vectors = np.stack([table[ids or [lexicon.unknown]].mean(axis=0) for ids in pieces])
+    return vectors * PIECE_VECTOR_SCALE / vectors.std()
+
+
+def _from_file(
+    config: LstmConfig, words: Sequence[str]
+) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
+    wanted = set(words)
+    found: dict[str, np.ndarray] = {}
+    extra = EXTRA_FROZEN_WORDS if config.freeze_vectors else 0
+    for rank, (word, vector) in enumerate(read_vectors(as_path(config.vectors))):
+        key = word.lower() if config.lowercase else word
+        # Of several spellings the lower-case one wins, or else the first.
+        if (key in wanted or rank < extra) and (key not in found or key == word):
+            found[key] = vector()
+    covered = len(wanted & found.keys())
+    if not covered:
+        raise InputError(f"{config.vectors}: it has a vector for none of the training words.")
+    log.info("%s has vectors for %d of %d training words", config.vectors, covered, len(words))
+    words = [*words, *(word for word in found if word not in wanted)]
+    shape = (len(words), len(next(iter(found.values()))))
+    # As in the papers: BENSC gives missing words zeros, and RBM, which trains them, noise.
+    noise = 0.0 if config.freeze_vectors else 0.25
+    vectors = np.random.default_rng(0).uniform(-noise, noise, shape).astype(np.float32)
+    for row, word in enumerate(words):
+        vectors[row] = found.get(word, vectors[row])
+    return words, vectors

@@ -1,0 +1,29 @@
+"""The errors that end a command with one message and no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave. The message names the place, the cause and the fix."""
+
+
+class TrainingError(RuntimeError):
+    """Training stopped before its end. Its checkpoints are intact."""
+
+
+class PreemptedError(TrainingError):
+    """Training saved a checkpoint and stopped because it received SIGTERM."""
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """The sentence that follows "unknown ...": the nearest choice, or else all of them."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(wrong, choices, n=1, cutoff=0.75)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """A user's value, quoted and short enough for a message."""
+    shown = repr(value)
+    return shown if len(shown) <= limit else shown[: limit - 3] + "..."

@@ -1,0 +1,44 @@
+"""Reads an ACE document: an .sgm file and its .apf.xml."""
+
+import re
+from bisect import bisect_left
+
+from nner_jax.document import Document
+from nner_jax.formats.checks import Source, from_text, whole_number
+from nner_jax.formats.decoding import Text
+from nner_jax.formats.offsets import Mention
+from nner_jax.formats.reading import Reading
+from nner_jax.formats.xml import parse_xml
+
+_AMPERSAND = re.compile("&amp;", re.IGNORECASE)
+
+
+def read_ace(sgm: Text, apf: Text, reading: Reading) -> Document:
+    """The extent and the entity's type of every mention."""
+    name = sgm.path.rpartition("/")[2].removesuffix(".sgm")
+    source = Source(apf.name, name, Reading(offsets="codepoints", notes=reading.notes))
+    # Offsets count the file without its tags, with one character a line break and five an "&amp;".
+    counted = re.sub(r"<[^<>]*>", "", sgm.whole().replace("\r\n", "\n"))
+    ampersands = [found.start() for found in _AMPERSAND.finditer(counted)]
+    text = _AMPERSAND.sub("&", counted)
+
+    def decoded(offset: int) -> int:
+        before = bisect_left(ampersands, offset)
+        unfinished = max(0, ampersands[before - 1] + 5 - offset) if before else 0
+        return offset - 4 * before + unfinished
+
+    mentions, mismatched = [], 0
+    for entity in parse_xml(apf).iterfind("document/entity"):
+        for mention in entity.iterfind("entity_mention"):
+            extent = mention.find("extent/charseq")
+            if extent is None:
+                raise source.error(f"the mention {mention.get('ID')} has no extent.")
+            start = decoded(whole_number(extent.get("START"), source))
+            end = decoded(whole_number(extent.get("END"), source) + 1)
+            if extent.text and _AMPERSAND.sub("&", extent.text).split() != text[start:end].split():
+                source.note("mentions whose text differs from their offsets, kept", extent.text)
+                mismatched += 1
+            mentions.append(Mention(start, end, entity.get("TYPE")))
+    if 2 * mismatched > len(mentions):
+        raise source.error(f"most of its offsets miss their text. Was {sgm.name} changed?")
+    return from_text(text, mentions, source)

@@ -1,0 +1,166 @@
+"""The span checks that every reader shares: raw mentions in, a sound document out."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
+
+from nner_jax.document import Document, Entity, Span, reading_order
+from nner_jax.errors import InputError, brief
+from nner_jax.formats.offsets import Mention, in_code_points
+from nner_jax.formats.reading import (
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_NESTING,
+    Reading,
+    too_deep,
+    too_large,
+)
+from nner_jax.nesting import depth
+from nner_jax.notes import Notes
+from nner_jax.text import split_words
+
+DISCONTINUOUS = "discontinuous entities, left out"
+NO_ENTITIES = "documents without entities"
+
+
+class Source(NamedTuple):
+    """Where a document comes from."""
+
+    place: str  # For messages: "file:line".
+    id: str | int
+    reading: Reading
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")
+
+    def note(self, kind: str, detail: object = "") -> None:
+        self.reading.notes.add(kind, f"{self.place} {brief(detail) if detail else ''}".strip())
+
+
+def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:
+    """A document from character offsets. `fields` are its other attributes."""
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise too_large(source.place)
+    typed = [_typed(mention, source) for mention in mentions]
+    entities: dict[tuple[int, int, str], Entity] = {}
+    for mention in in_code_points(text, typed, source.place, source.reading):
+        entity = _trimmed(text, mention, source)
+        if entity and entities.setdefault(entity.key, entity) is not entity:
+            source.note("repeated entities, counted once", entity.text)
+    ordered = tuple(sorted(entities.values(), key=reading_order))
+    document = Document(text, ordered, source.id, **fields)
+    _note_oddities(document, source.place, source.reading.notes)
+    return document
+
+
+def from_tokens(
+    sentences: Sequence[Sequence[Any]],
+    mentions: Iterable[Mention],
+    source: Source,
+    tags: Sequence[str] | None = None,
+    **fields: Any,
+) -> Document:
+    """A document from half-open token offsets, counted over all its sentences.
+
+    Its text has a space between tokens and a line break between sentences.
+    """
+    tokens = list(chain.from_iterable(sentences))
+    for token in tokens:
+        if not isinstance(token, str):
+            raise source.error(f"a token is {brief(token)}, but must be a string.")
+    if tags is not None and (len(tags) != len(tokens) or not all(isinstance(t, str) for t in tags)):
+        raise source.error(f"{len(tokens)} tokens need as many tags, not {brief(tags)}.")
+    lines = [" ".join(sentence) for sentence in sentences if sentence]
+    spans = _joined_spans(tokens)
+    located = []
+    for mention in mentions:
+        start, end, label, quoted, *_ = _typed(mention, source)
+        if not 0 <= start < end <= len(tokens):
+            raise source.error(
+                f"the {label} entity at tokens [{start}, {end}) is empty or lies outside the "
+                f"{len(tokens)} tokens."
+            )
+        if quoted and _squeezed([quoted]) != _squeezed(tokens[start:end]):
+            source.note("entities whose text differs from their tokens, kept by offsets", quoted)
+        if spans[start][0] == spans[end - 1][1]:
+            raise source.error(f"the {label} entity at token {start} has no text.")
+        located.append(Mention(spans[start][0], spans[end - 1][1], label))
+    return from_text(
+        "\n".join(lines),
+        located,
+        source._replace(reading=Reading(offsets="codepoints", notes=source.reading.notes)),
+        tokens=spans,
+        sentences=_joined_spans(lines),
+        tags=None if tags is None else tuple(tags),
+        **fields,
+    )
+
+
+def whole_number(value: Any, source: Source) -> int:
+    """Accepts 3.0 and "3" too, as tables and forms export them."""
+    if type(value) is int:
+        return value
+    if type(value) is float and value.is_integer():
+        return int(value)
+    if type(value) is str and value.strip().isdecimal() and len(value) < 20:
+        return int(value)
+    raise source.error(f"an offset is {brief(value)}, but must be a whole number.")
+
+
+def _squeezed(parts: Iterable[str]) -> str:
+    return "".join("".join(parts).split())
+
+
+def _joined_spans(parts: Sequence[str]) -> tuple[Span, ...]:
+    starts = accumulate((len(part) + 1 for part in parts), initial=0)
+    return tuple((start, following - 1) for start, following in pairwise(starts))
+
+
+def _typed(mention: Mention, source: Source) -> Mention:
+    start, end, label, text, score, place = mention
+    if not isinstance(label, str) or not label.strip():
+        raise source.error(f"a label is {brief(label)}, but must be a name.")
+    if text is not None and not isinstance(text, str):
+        raise source.error(f"an entity's text is {brief(text)}, but must be a string.")
+    if score is not None and type(score) not in (int, float):
+        raise source.error(f"a score is {brief(score)}, but must be a number.")
+    if label != label.strip():
+        source.note("labels with edge spaces, trimmed", label)
+    start, end = whole_number(start, source), whole_number(end, source)
+    return Mention(start, end, label.strip(), text, score, place)
+
+
+def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
+    covered = text[mention.start : mention.end]
+    if not (covered[0].isalnum() and covered[-1].isalnum()):
+        # Spaces, and invisible marks too, belong to no word.
+        _, starts, ends = split_words(covered)
+        if not starts:
+            source.note("entities of spaces alone, left out", covered)
+            return None
+        if (starts[0], ends[-1]) != (0, len(covered)):
+            source.note("entities with edge spaces, trimmed", covered)
+            mention = mention._replace(
+                start=mention.start + starts[0], end=mention.start + ends[-1]
+            )
+    start, end, label, _, score, _ = mention
+    return Entity(start, end, label, text[start:end], score)
+
+
+def _note_oddities(document: Document, place: str, notes: Notes) -> None:
+    entities = document.entities
+    for _ in range(document.discontinuous):
+        notes.add(DISCONTINUOUS, place)
+    if not entities:
+        notes.add(NO_ENTITIES, place)
+        return
+    if len(entities) > MAX_NESTING and depth(entities) > MAX_NESTING:
+        raise too_deep(place)
+    starts, ends = map(set, split_words(document.text, document.tokens)[1:])
+    for entity in entities:
+        if entity.start not in starts or entity.end not in ends:
+            notes.add(
+                "entities that start or end inside a word, kept", f"{place} {brief(entity.text)}"
+            )
+    for before, entity in pairwise(entities):
+        if (before.start, before.end) == (entity.start, entity.end):
+            notes.add("spans with a second label, kept", f"{place} {brief(entity.text)}")

@@ -1,0 +1,87 @@
+"""Our own format: JSON Lines, a document a line."""
+
+import json
+from itertools import pairwise
+from typing import Any
+
+from nner_jax.document import Document, Span
+from nner_jax.errors import brief
+from nner_jax.formats.checks import Source, from_text, whole_number
+from nner_jax.formats.fields import Record, field, fields, items, row
+from nner_jax.formats.offsets import Mention
+
+FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
+_OWN_KEYS = ("id", "text", "entities", "tokens", "sentences", "tags", "discontinuous")
+
+
+def parse(record: Record, source: Source) -> Document:
+    version = record.get("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise source.error(
+            f"format_version is {brief(version)}, and this nner-jax reads {FORMAT_VERSION}."
+        )
+    text = field(record, "text", str, source)
+    mentions = [
+        Mention(*fields(entity, "start end label", source), entity.get("text"), entity.get("score"))
+        for entity in items(record, "entities", source)
+    ]
+    given: dict[str, Any] = {
+        key: _spans(record, key, text, source)
+        for key in ("tokens", "sentences")
+        if record.get(key) is not None
+    }
+    if "tokens" in given and record.get("tags") is not None:
+        given["tags"] = tags = tuple(items(record, "tags", source))
+        if len(tags) != len(given["tokens"]) or not all(isinstance(tag, str) for tag in tags):
+            raise source.error(f'"tags" must hold a string for each token, not {brief(tags)}.')
+    # Without tokens, "tags" is the user's own field.
+    own = {*_OWN_KEYS} if "tokens" in given else {*_OWN_KEYS} - {"tags"}
+    if type(record.get("id", "")) not in (str, int, type(None)):
+        raise source.error(f'"id" is {brief(record["id"])}, but must be a string or an integer.')
+    return from_text(
+        text,
+        mentions,
+        source,
+        discontinuous=whole_number(record.get("discontinuous", 0), source),
+        extra={key: value for key, value in record.items() if key not in own},
+        **given,
+    )
+
+
+def to_line(document: Document) -> str:
+    entities = [
+        {"start": e.start, "end": e.end, "label": e.label, "text": e.text}
+        | ({} if e.score is None else {"score": e.score})
+        for e in document.entities
+    ]
+    record = {"id": document.id, "text": document.text, "entities": entities}
+    optional = {
+        "tokens": document.tokens,
+        "sentences": document.sentences,
+        "tags": document.tags,
+        "discontinuous": document.discontinuous or None,
+    }
+    record |= {key: value for key, value in optional.items() if value is not None}
+    record |= {key: value for key, value in document.extra.items() if key not in record}
+    line = json.dumps(record, ensure_ascii=False)
+    for separator in "\x85\u2028\u2029":  # Some line readers break at these.
+        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"
+
+
+def _spans(record: Record, key: str, text: str, source: Source) -> tuple[Span, ...]:
+    """Given as [start, end] pairs, or as strings that are then found in the text."""
+    spans: list[Span] = []
+    for value in items(record, key, source):
+        if isinstance(value, str):
+            start = text.find(value, spans[-1][1] if spans else 0)
+            if start < 0:
+                raise source.error(f'"{key}" holds {brief(value)}, which is not next in the text.')
+            spans.append((start, start + len(value)))
+        else:
+            start, end = (whole_number(edge, source) for edge in row(value, "start, end", source))
+            spans.append((start, end))
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    if any(left > right for left, right in pairwise(edges)):
+        raise source.error(f'"{key}" must lie in the text, in order and without overlap.')
+    return tuple(spans)

@@ -1,0 +1,16 @@
+"""Text without annotations."""
+
+from collections.abc import Iterator
+
+from nner_jax.document import Document
+from nner_jax.formats.decoding import Text
+from nner_jax.formats.reading import Reading
+
+
+def read_text(text: Text, reading: Reading) -> Iterator[Document]:
+    yield Document(text.whole(), id=text.path.removesuffix(".txt"))
+
+
+def read_lines(text: Text, reading: Reading) -> Iterator[Document]:
+    for number, line in text.lines():
+        yield Document(line, id=f"{text.id_prefix}{number}")

@@ -1,0 +1,116 @@
+"""Boundary Enhanced Neural Span Classification (Tan et al. 2020). See docs/models.md."""
+
+import math
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from nner_jax.batching import Batch
+from nner_jax.config import BenscConfig
+from nner_jax.heads import candidates
+from nner_jax.heads.base import Head, ScoredSpans
+from nner_jax.heads.span_vectors import BlockClassifier, PoolingClassifier
+from nner_jax.heads.spans import at_last_word, legal_spans
+
+WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
+TRAINING_THRESHOLD = 0.01  # Wrong spans with a boundary score above this become negatives.
+
+
+class BenscHead(Head):
+    config: BenscConfig
+
+    def setup(self) -> None:
+        self.start = BoundaryClassifier(self.config)
+        self.end = BoundaryClassifier(self.config)
+        kind = BlockClassifier if self.config.span_vector == "block" else PoolingClassifier
+        self.classifier = kind(self.config, self.label_count)
+
+    def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
+        """Eq. 16."""
+        config = self.config
+        legal = legal_spans(batch.segments, vectors.shape[1])
+        if config.tasks == "spans":
+            return self._span_loss(vectors, batch, legal, jnp.zeros(legal.shape))
+        logits = self.start(vectors, training=True), self.end(vectors, training=True)
+        boundary_loss = -sum(
+            jnp.where(batch.segments > 0, jax.nn.log_sigmoid(jnp.where(gold, x, -x)), 0).sum()
+            for x, gold in zip(logits, candidates.gold_boundaries(batch.gold), strict=True)
+        )
+        if config.tasks == "boundaries":
+            return boundary_loss
+        starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits)))
+        span_loss = self._span_loss(vectors, batch, legal, _boundary_scores(starts, ends))
+        return config.boundary_weight * boundary_loss + (1 - config.boundary_weight) * span_loss
+
+    def spans(
+        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+    ) -> ScoredSpans:
+        width = vectors.shape[1]
+        legal = legal_spans(batch.segments, width)
+        if self.config.tasks == "spans":
+            starts = ends = None
+            priority = legal.astype(jnp.float32)
+        else:
+            starts = jax.nn.sigmoid(self.start(vectors, training=False))
+            ends = jax.nn.sigmoid(self.end(vectors, training=False))
+            boundaries = _boundary_scores(starts, ends)
+            priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
+        counts = (priority > 0).sum(axis=2)
+        if self.config.tasks == "boundaries":  # Nothing can give a span its label.
+            nothing = jnp.zeros((*counts.shape, 1))
+            return ScoredSpans(nothing, nothing.astype(jnp.int32), starts, ends, counts)
+
+        words = self.classifier.prepare(vectors)
+        classifier, variables = self.classifier.unbind()  # A loop needs a pure function.
+
+        def classify(spans: candidates.Candidates) -> Float[Array, "R K L"]:
+            return jax.nn.softmax(classifier.apply(variables, words, spans, False))[..., 1:]
+
+        capacity = math.ceil(width / WORDS_PER_CANDIDATE)
+        scores, labels = candidates.classify_candidates(priority, classify, capacity)
+        return ScoredSpans(scores, labels, starts, ends, counts)
+
+    def _span_loss(
+        self,
+        vectors: Float[Array, "R W D"],
+        batch: Batch,
+        legal: Bool[Array, "R W S"],
+        boundaries: Float[Array, "R W S"],
+    ) -> Float[Array, ""]:
+        """Cross-entropy over the entities, then wrong candidates, then sampled negatives."""
+        config = self.config
+        draw = jax.random.uniform(self.make_rng("dropout"), legal.shape, minval=0.01)
+        priority = jnp.where(candidates.paper_negatives(batch.gold), draw, 0)
+        if config.negatives == "candidates" and config.tasks == "spans":
+            priority = jnp.maximum(priority, draw**4)  # Every span is a candidate.
+        elif config.negatives == "candidates":
+            priority = jnp.where(boundaries > TRAINING_THRESHOLD, 1 + boundaries, priority)
+        priority = jnp.where(batch.gold > 0, 2 + draw, priority)
+        capacity = math.ceil(config.spans_per_word * vectors.shape[1])
+        spans = candidates.top_spans(jnp.where(legal, priority, 0), capacity)
+
+        logits = self.classifier(self.classifier.prepare(vectors), spans, True)
+        wanted = jax.nn.one_hot(candidates.look_up(batch.gold, spans), self.label_count + 1)
+        losses = -(wanted * jax.nn.log_softmax(logits)).sum(axis=-1)
+        return jnp.where(spans.priority > 0, losses, 0).sum()
+
+
+class BoundaryClassifier(nn.Module):
+    """The logit that a word starts, or ends, an entity (Eqs. 6 and 7)."""
+
+    config: BenscConfig
+
+    @nn.compact
+    def __call__(self, vectors: Float[Array, "R W D"], training: bool) -> Float[Array, "R W"]:
+        hidden = nn.relu(nn.Dense(self.config.hidden_size, name="hidden")(vectors))
+        dropout = nn.Dropout(self.config.dropout, broadcast_dims=(1,), deterministic=not training)
+        few_are_boundaries = nn.initializers.constant(-2.0)
+        return nn.Dense(1, bias_init=few_are_boundaries, name="logit")(dropout(hidden))[..., 0]
+
+
+def _boundary_scores(
+    starts: Float[Array, "R W"], ends: Float[Array, "R W"]
+) -> Float[Array, "R W S"]:
+    return starts[..., None] * at_last_word(ends, ends.shape[1])

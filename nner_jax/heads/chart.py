@@ -1,0 +1,69 @@
+"""RBM's recursion over sub-spans (Eqs. 8 to 11 of Li et al. 2020). Here L includes None."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from nner_jax.heads.spans import shift
+
+_TINY = 1e-12
+
+
+def fill_chart(
+    words: Float[Array, "L R W"],
+    modification: Float[Array, "L L"] | None,
+    known: Bool[Array, "S R W"],
+) -> Float[Array, "S L R W"]:
+    """The label distribution of every span: `chart[s, :, r, w]` covers the words w to w + s.
+
+    `words` are the one-word distributions, `modification[a, b]` is the probability that label a
+    modifies label b (without it both parts weigh the same), and `known` marks the known entities,
+    which attract splits. Cells that reach past a passage are finite and mean nothing.
+
+    For the spans of one length, split k has the left part `chart[k]` and the right part
+    `rights[k]`. One word later, the same right parts serve the next length, so each step only
+    shifts them and nothing is gathered. The cost is O(S^2 L^2) a word.
+    """
+    lengths = len(known)
+    if lengths == 1:
+        return words[None]
+    splits = jnp.arange(lengths - 1)[:, None, None]
+    appeal = jnp.exp(known.astype(words.dtype))
+
+    def grow(
+        carry: tuple[Array, Array, Array, Array], now: tuple[Array, Array]
+    ) -> tuple[tuple[Array, Array, Array, Array], Array]:
+        lefts, rights, right_appeal, shorter = carry
+        newest, shorter_appeal = now
+        lefts = lefts.at[newest].set(shorter)
+        rights = shift(jnp.concatenate([shorter[None], rights[:-1]]))
+        right_appeal = shift(jnp.concatenate([shorter_appeal[None], right_appeal[:-1]]))
+
+        tau = jnp.where(splits <= newest, appeal[:-1] * right_appeal, 0)
+        tau /= tau.sum(axis=0)
+        right_share = _right_share(lefts, rights, modification)
+        cells = (tau[:, None] * (lefts + right_share * (rights - lefts))).sum(axis=0)
+        return (lefts, rights, right_appeal, cells), cells
+
+    unused = jnp.full((lengths - 1, *words.shape), 1 / len(words), words.dtype)
+    start = (unused, unused, appeal[:-1], words)
+    _, longer = jax.lax.scan(grow, start, (jnp.arange(lengths - 1), appeal[:-1]))
+    return jnp.concatenate([words[None], longer])
+
+
+def _right_share(
+    lefts: Float[Array, "K L R W"],
+    rights: Float[Array, "K L R W"],
+    modification: Float[Array, "L L"] | None,
+) -> Float[Array, "K 1 R W"] | float:
+    """The probability that the right part is the head: l'Ar over l'Ar + r'Al."""
+    if modification is None:
+        return 0.5
+
+    def weight(matrix: Array) -> Array:
+        # Accelerators would otherwise round this product to 16 bits.
+        modified = jnp.einsum("ab,karw->kbrw", matrix, lefts, precision="highest")
+        return (modified * rights).sum(axis=1, keepdims=True) + _TINY
+
+    right, left = weight(modification), weight(modification.T)
+    return right / (right + left)

@@ -1,0 +1,37 @@
+"""Recognises the spans that were entities in the training data, by hash."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Int, UInt32
+
+from nner_jax.batching import Words
+from nner_jax.heads.spans import shift
+
+_MULTIPLIER = np.uint32(2654435761)  # Part of the model format.
+
+
+def hash_entities(
+    corpus: Words, gold: Int[np.ndarray, "entities 3"], max_length: int
+) -> UInt32[np.ndarray, " known"]:
+    """The sorted hashes of the entities of up to `max_length` words."""
+    first, last, _ = gold[gold[:, 1] - gold[:, 0] < max_length].T
+    hashes = np.zeros(len(first), np.uint32)
+    for offset in range(max_length):
+        word = corpus.hashes[corpus.forms[np.minimum(first + offset, last)]]
+        hashes = np.where(first + offset <= last, hashes * _MULTIPLIER + word, hashes)
+    return np.unique(hashes)
+
+
+def find_known(
+    known: UInt32[Array, " known"], words: UInt32[Array, "R W"], lengths: int
+) -> Bool[Array, "S R W"]:
+    def grow(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        hashes, last = carry
+        hashes = hashes * _MULTIPLIER + last
+        return (hashes, shift(last)), hashes
+
+    _, hashes = jax.lax.scan(grow, (jnp.zeros_like(words), words), length=lengths)
+    if not len(known):
+        return jnp.zeros(hashes.shape, bool)
+    return known[jnp.minimum(jnp.searchsorted(known, hashes), len(known) - 1)] == hashes

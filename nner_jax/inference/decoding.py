@@ -1,0 +1,62 @@
+"""Chooses among scored spans, best first, those that may stand together."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from nner_jax.document import Document
+from nner_jax.nesting import crossing, depth
+
+
+def overlap_in(documents: Iterable[Document]) -> str:
+    """The strictest rule that the documents follow, a slip in a thousand entities aside."""
+    entities = crossings = deepest = 0
+    for document in documents:
+        spans = {(entity.start, entity.end): entity for entity in document.entities}.values()
+        entities += len(spans)
+        crossings += crossing(spans)
+        deepest = max(deepest, depth(spans))
+    if crossings > entities / 1000:
+        return "any"
+    return "nested" if deepest > 1 else "flat"
+
+
+def decode(
+    first: Int[np.ndarray, " spans"],
+    last: Int[np.ndarray, " spans"],
+    scores: Float[np.ndarray, " spans"],
+    overlap: str,
+) -> Int[np.ndarray, " kept"]:
+    """The indices of the kept spans, left to right and outer before inner."""
+    kept = np.lexsort((last, first, -scores))
+    if overlap != "any":
+        fits = _fits_nested if overlap == "nested" else _fits_flat
+        kept = kept[np.array(fits(first[kept].tolist(), last[kept].tolist()), bool)]
+    return kept[np.lexsort((-last[kept], first[kept]))]
+
+
+def _fits_flat(firsts: list[int], lasts: list[int]) -> list[bool]:
+    taken: set[int] = set()
+    fits = []
+    for first, last in zip(firsts, lasts, strict=True):
+        fits.append(taken.isdisjoint(range(first, last + 1)))
+        if fits[-1]:
+            taken.update(range(first, last + 1))
+    return fits
+
+
+def _fits_nested(firsts: list[int], lasts: list[int]) -> list[bool]:
+    latest_last: dict[int, int] = {}  # Of the kept spans that start at a word.
+    earliest_first: dict[int, int] = {}  # Of those that end at one.
+    fits = []
+    for first, last in zip(firsts, lasts, strict=True):
+        crosses = any(
+            latest_last.get(word + 1, last) > last or earliest_first.get(word, first) < first
+            for word in range(first, last)
+        )
+        fits.append(not crosses)
+        if not crosses:
+            latest_last[first] = max(last, latest_last.get(first, last))
+            earliest_first[last] = min(first, earliest_first.get(last, first))
+    return fits

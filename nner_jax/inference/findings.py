@@ -1,0 +1,82 @@
+"""Gathers the results of batches, and turns them back into documents."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nner_jax.batching import Examples, Rows
+from nner_jax.document import Document, Entity
+from nner_jax.heads import ScoredSpans
+from nner_jax.inference.decoding import decode
+from nner_jax.scoring import Boundaries, Prediction
+
+SCORE_DECIMALS = 6
+
+
+class Findings:
+    """The spans of some examples that score above a threshold."""
+
+    def __init__(self, examples: Examples, threshold: float) -> None:
+        self._examples = examples
+        self._threshold = threshold
+        nothing = np.zeros(0, np.int64)
+        self._spans = [(nothing, nothing, nothing, np.zeros(0))]
+        # For each word: whether it starts an entity, whether it ends one, and its candidates.
+        self._by_word: np.ndarray | None = None
+
+    def add(self, rows: Rows, output: ScoredSpans) -> None:
+        layout, passages = self._examples.lay_out(rows), self._examples.passages
+        table = np.asarray(output.scores)
+        row, slot, extra = np.unravel_index(np.flatnonzero(table > self._threshold), table.shape)
+        scores = table[row, slot, extra].astype(float).round(SCORE_DECIMALS)
+        labels = np.asarray(output.labels)[row, slot, extra]
+        first = layout.words[row, slot]
+        last = first + extra
+        continues_token = self._examples.words.continues_token
+        keep = (
+            (passages.owner(first, last) == layout.passages[row, slot])
+            & ~(continues_token[first] | continues_token[last + 1])
+            & (scores > self._threshold)
+        )
+        self._spans.append((first[keep], last[keep], labels[keep], scores[keep]))
+
+        if output.starts is not None:
+            if self._by_word is None:
+                self._by_word = np.zeros((3, len(self._examples.words.forms)), np.int32)
+            words = layout.words
+            own = (layout.segments > 0) & (passages.owner(words, words) == layout.passages)
+            starts, ends = np.asarray(output.starts) > 0.5, np.asarray(output.ends) > 0.5
+            self._by_word[:, words[own]] = np.stack([starts, ends, output.candidates])[:, own]
+
+    def predictions(
+        self, documents: Sequence[Document], label_names: Sequence[str], overlap: str
+    ) -> Iterator[Prediction]:
+        words = self._examples.words
+        first, last, labels, scores = map(np.concatenate, zip(*self._spans, strict=True))
+        kept = decode(first, last, scores, overlap)
+        columns = (words.starts[first[kept]], words.ends[last[kept]], labels[kept], scores[kept])
+        spans = list(zip(*(column.tolist() for column in columns), strict=True))
+        edges = pairwise(np.searchsorted(first[kept], words.document_edges).tolist())
+        for index, (document, (begin, stop)) in enumerate(zip(documents, edges, strict=True)):
+            entities = tuple(
+                Entity(start, end, label_names[label], document.text[start:end], score)
+                for start, end, label, score in spans[begin:stop]
+            )
+            predicted = dataclasses.replace(document, entities=entities, discontinuous=0)
+            yield Prediction(predicted, self._boundaries(index))
+
+    def _boundaries(self, document: int) -> Boundaries | None:
+        if self._by_word is None:
+            return None
+        words = self._examples.words
+        edges = words.document_edges[document : document + 2]
+        here = slice(*edges)
+        starts, ends, candidates = self._by_word[:, here]
+        return Boundaries(
+            starts=set(words.starts[here][starts > 0].tolist()),
+            ends=set(words.ends[here][ends > 0].tolist()),
+            candidates=int(candidates.sum()),
+            sentences=int(np.diff(np.searchsorted(words.sentence_edges, edges))[0]),
+        )

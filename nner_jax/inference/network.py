@@ -1,0 +1,37 @@
+"""Any encoder under any head."""
+
+import functools
+from typing import Any
+
+import flax.linen as nn
+import jax
+from jax.sharding import Mesh
+from jaxtyping import Array, Float
+
+from nner_jax.batching import Batch
+from nner_jax.devices import replicated
+from nner_jax.encoders import Encoder
+from nner_jax.heads import Head, ScoredSpans
+
+Variables = dict[str, Any]  # By collection: "params" are trained and "constants" are not.
+
+
+class Network(nn.Module):
+    encoder: Encoder
+    head: Head
+
+    def loss(self, batch: Batch) -> Float[Array, ""]:
+        return self.head.loss(self.encoder(batch, training=True), batch)
+
+    def spans(self, batch: Batch, threshold: Float[Array, ""]) -> ScoredSpans:
+        return self.head.spans(self.encoder(batch, training=False), batch, threshold)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def predict_step(
+    network: Network, mesh: Mesh, variables: Variables, batch: Batch, threshold: Float[Array, ""]
+) -> ScoredSpans:
+    """Every host gets every row's result, so all reach the same scores and decisions."""
+    spans = network.apply(variables, batch, threshold, method="spans")
+    gathered: ScoredSpans = jax.lax.with_sharding_constraint(spans, replicated(mesh))
+    return gathered

@@ -1,0 +1,35 @@
+"""Counts the gold entities that a model cannot predict, whatever its weights."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from nner_jax.batching import Examples, locate_entities
+from nner_jax.document import Document
+
+REASONS = ("inside_word", "unseen_label", "beyond_span_limit", "across_sentences")
+
+
+def out_of_reach(
+    examples: Examples, documents: Sequence[Document], labels: Sequence[str], limit: int | None
+) -> Counter[str]:
+    """Each such entity counts once, under the first of `REASONS` that applies."""
+    counts = Counter(dict.fromkeys(REASONS, 0))
+    passages, continues_token = examples.passages, examples.words.continues_token
+    first, last = locate_entities(examples.words, documents).T
+    # The added passage owns nothing, but keeps the look-up safe when there is no other.
+    owner = passages.owner(first, last)
+    owner_first, owner_stop = (
+        np.append(passages.first, 0)[owner],
+        np.append(passages.stop, 0)[owner],
+    )
+    known = set(labels)
+    causes = (
+        (first < 0) | continues_token[first] | continues_token[last + 1],
+        np.array([e.label not in known for d in documents for e in d.entities], bool),
+        last - first >= (limit or np.inf),
+        (first < owner_first) | (last >= owner_stop),
+    )
+    counts.update(REASONS[index] for index in np.select(causes, range(4), -1) if index >= 0)
+    return counts

@@ -1,0 +1,63 @@
+"""The command line: `python -m nner_jax.main`, or `nner-jax`."""
+
+import errno
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from nner_jax import flags
+from nner_jax.errors import InputError, PreemptedError, TrainingError
+from nner_jax.reports.terminal import inert
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if not arguments or {"--help", "-h", "--helpfull"}.intersection(arguments):
+        print(flags.usage())
+        return 0 if arguments else 2
+    _set_up_output()
+    try:
+        command, given = flags.parse(arguments)
+        command(**given)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error, 2)
+    except PreemptedError as error:
+        return _fail(error, 128 + signal.SIGTERM)
+    except TrainingError as error:
+        return _fail(error, 1)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(error, 1 if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EIO) else 2)
+    except KeyboardInterrupt:
+        return _fail("interrupted.", 128 + signal.SIGINT)
+    return 0
+
+
+class _StandardError(logging.Handler):
+    """Looks the stream up for each message, since a progress bar swaps it while it is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(inert(record.getMessage()), file=sys.stderr, flush=True)
+
+
+def _set_up_output() -> None:
+    log = logging.getLogger("nner_jax")
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _fail(message: object, status: int) -> int:
+    print(f"nner-jax: {inert(str(message))}", file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

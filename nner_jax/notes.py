@@ -1,0 +1,29 @@
+"""The oddities met in annotated data, counted so that none passes silently."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+
+log = logging.getLogger(__name__)
+
+
+class Notes:
+    """Counts every oddity by kind, and keeps the places of the first `limit` of each."""
+
+    def __init__(self, limit: int | None = 3) -> None:
+        self.counts: Counter[str] = Counter()
+        self.places: defaultdict[str, list[str]] = defaultdict(list)
+        self._limit = limit
+
+    def add(self, kind: str, place: str) -> None:
+        self.counts[kind] += 1
+        if self._limit is None or self.counts[kind] <= self._limit:
+            self.places[kind].append(place)
+
+    def warn(self, only: str = "") -> None:
+        """Logs a line for each kind that begins with the pattern `only`."""
+        for kind, count in self.counts.items():
+            if not re.match(only, kind):
+                continue
+            more = "; ..." if count > len(self.places[kind]) else ""
+            log.warning("%s: %d (%s%s)", kind, count, "; ".join(self.places[kind]), more)

@@ -1,0 +1,69 @@
+"""What a corpus holds, and what reading it dropped or repaired."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+
+from nner_jax import nesting
+from nner_jax.document import Document
+from nner_jax.formats import Reading
+from nner_jax.formats.checks import NO_ENTITIES
+from nner_jax.text import count_words, sentence_breaks, split_words
+
+_EMPTY_DOCUMENTS_SHOWN = 10
+
+
+def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
+    """The lines of `inspect`."""
+    totals: Counter[str] = Counter()
+    labels: Counter[str] = Counter()
+    sentence_lengths: Counter[int] = Counter()
+    entity_lengths: Counter[int] = Counter()
+    deepest = 0
+    for document in documents:
+        entities = document.entities
+        _, starts, _ = split_words(document.text, document.tokens)
+        edges = {0, len(starts)} | sentence_breaks(document, starts, keep_entities_whole=True)
+        sentence_lengths.update(stop - first for first, stop in pairwise(sorted(edges)))
+        entity_lengths.update(count_words(entity.text) for entity in entities)
+        labels.update(entity.label for entity in entities)
+        deepest = max(deepest, nesting.depth(entities))
+        totals.update(
+            documents=1,
+            words=len(starts),
+            nested=len(nesting.nested(entities)),
+            crossing=nesting.crossing(entities),
+            discontinuous=document.discontinuous,
+        )
+
+    yield f"format: {', '.join(sorted(reading.formats_found)) or 'none'}"
+    yield f"documents: {totals['documents']}"
+    yield f"sentences: {sentence_lengths.total()}"
+    yield f"words: {totals['words']}"
+    yield f"entities: {labels.total()}"
+    yield from (f"  {label}: {count}" for label, count in labels.most_common())
+    yield f"nested: {totals['nested']} (up to {deepest} deep)"
+    yield f"crossing: {totals['crossing']}"
+    yield f"discontinuous: {totals['discontinuous']}"
+    yield f"words in a sentence: {_spread(sentence_lengths)}"
+    yield f"words in an entity: {_spread(entity_lengths)}"
+    for kind, count in reading.notes.counts.items():
+        places = reading.notes.places[kind][
+            : _EMPTY_DOCUMENTS_SHOWN if kind == NO_ENTITIES else None
+        ]
+        yield f"\n{kind}: {count}"
+        yield from (f"  {place}" for place in places)
+        if count > len(places):
+            yield f"  and {count - len(places)} more"
+
+
+def _spread(lengths: Counter[int]) -> str:
+    if not lengths:
+        return "none"
+    ordered = sorted(lengths)
+    covered = list(zip(ordered, accumulate(lengths[length] for length in ordered), strict=True))
+    median, usual = (
+        next(length for length, count in covered if count >= share * lengths.total())
+        for share in (0.5, 0.99)
+    )
+    return f"median {median}, 99% up to {usual}, longest {ordered[-1]}"

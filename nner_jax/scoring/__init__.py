@@ -1,0 +1,17 @@
+"""Exact-match scores, against every gold entity."""
+
+from nner_jax.scoring.counts import Counts
+from nner_jax.scoring.pairing import score_predictions
+from nner_jax.scoring.scorer import Boundaries, Prediction, Report, Scorer
+from nner_jax.scoring.threshold import LOWEST_THRESHOLD, best_threshold
+
+__all__ = [
+    "LOWEST_THRESHOLD",
+    "Boundaries",
+    "Counts",
+    "Prediction",
+    "Report",
+    "Scorer",
+    "best_threshold",
+    "score_predictions",
+]

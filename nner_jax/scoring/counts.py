@@ -1,0 +1,28 @@
+"""Precision, recall and F1 from counts."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+
+@dataclass
+class Counts:
+    gold: int = 0
+    predicted: int = 0
+    correct: int = 0
+
+    def add(self, gold: Set[object], predicted: Set[object]) -> None:
+        self.gold += len(gold)
+        self.predicted += len(predicted)
+        self.correct += len(gold & predicted)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / max(self.gold + self.predicted, 1)
+
+    def scores(self) -> dict[str, float]:
+        return {
+            "precision": self.correct / max(self.predicted, 1),
+            "recall": self.correct / max(self.gold, 1),
+            "f1": self.f1,
+            **vars(self),
+        }

@@ -1,0 +1,71 @@
+"""Sentence splitting by rule. In doubt it does not split, since a wrong cut can lose an entity."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import regex
+
+from nner_jax.document import Document
+
+_ABBREVIATIONS = frozenset(
+    """adm al approx apr aug ave bros ca capt cf ch cmdr col dec dept dr drs eq eqs feb fig figs fr
+    ft gen gov hon jan jul jun lt maj mar messrs mlle mme mr mrs ms mt no nos nov oct pp pres prof
+    ref refs rep rev sec sen sep sept sgt sp spp st subsp tab univ var viz vol vols vs""".split()
+)
+# These, like initials, often end a sentence too: the next word decides.
+_FINAL_ABBREVIATIONS = frozenset("co corp esq etc inc jr ltd sr".split())
+_OPENERS = frozenset(
+    """After Although An As At Both But For Furthermore He Here However If In It Moreover On Our She
+    Since That The Their There Therefore These They This Thus To We When While You""".split()
+)
+
+_CLOSERS = r"""["'\p{Pe}\p{Pf}]{0,4}"""
+_BREAK = regex.compile(
+    rf"(?P<stop>[.!?…؟।]){_CLOSERS}\s+"
+    rf"|[。！？]++{_CLOSERS}\s*"
+    r"|(?:\n[^\S\n]*+\n|\r\r|[\f\u2029])\s*"
+)
+_BLANK_LINE = regex.compile(r"\n[^\S\n]*+\n|\r\r|[\f\u2029]")
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.]*")
+_NEXT_WORD = regex.compile(r"""["'\p{Ps}\p{Pi}]{0,4}(\p{L}{0,20})""")
+_INITIALS = regex.compile(r"\p{L}|(?:\p{L}{1,2}\.)+\p{L}")
+
+
+def sentence_breaks(
+    document: Document, word_starts: Sequence[int], *, keep_entities_whole: bool
+) -> set[int]:
+    """The indices of the words before which a sentence ends: as given, or else by rule."""
+    if document.sentences is None:
+        offsets = sentence_starts(document.text)
+    else:
+        offsets = [edge for sentence in document.sentences for edge in sentence]
+    breaks = {bisect_left(word_starts, offset) for offset in offsets}
+    for entity in document.entities if keep_entities_whole else ():
+        first, stop = bisect_left(word_starts, entity.start), bisect_left(word_starts, entity.end)
+        breaks.difference_update(range(first + 1, stop))
+    return breaks
+
+
+def sentence_starts(text: str) -> list[int]:
+    """The offsets at which the second and each later sentence begin."""
+    return [
+        found.end()
+        for found in _BREAK.finditer(text)
+        if found.end() < len(text) and _ends_sentence(text, found)
+    ]
+
+
+def _ends_sentence(text: str, found: regex.Match[str]) -> bool:
+    if not found["stop"] or _BLANK_LINE.search(found[0]):
+        return True
+    following = _NEXT_WORD.findall(text, found.end(), found.end() + 24)[0]
+    if following.islower() or text[found.end()] in ",;:.!?)]":
+        return False
+    if found["stop"] != ".":
+        return True
+    previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
+    if previous.lower() in _ABBREVIATIONS and not previous.isupper():
+        return following in _OPENERS and previous.lower() in ("no", "al")
+    if previous.lower() in _FINAL_ABBREVIATIONS or _INITIALS.fullmatch(previous):
+        return following in _OPENERS
+    return True

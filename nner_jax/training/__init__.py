@@ -1,0 +1,5 @@
+"""From a config to a model and its scores."""
+
+from nner_jax.training.loop import train
+
+__all__ = ["train"]

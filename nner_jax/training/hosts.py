@@ -1,0 +1,125 @@
+"""What hosts do together: start, agree, and stop."""
+
+import contextlib
+import functools
+import logging
+import os
+import re
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh
+
+from nner_jax.devices import replicated
+from nner_jax.errors import InputError, PreemptedError
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 60  # A host that is silent for this long ends the others.
+T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def joined(
+    detect: bool, coordinator: str | None, processes: int | None, process_id: int | None
+) -> Iterator[None]:
+    """Joins the other hosts, if any: at `coordinator`, or by JAX's detection of pods and Slurm."""
+    manual = (coordinator, processes, process_id) != (None, None, None)
+    if not (detect or manual):
+        yield
+        return
+    if manual and not (
+        not detect
+        and re.fullmatch(r".+:\d+", coordinator or "")
+        and process_id in range(processes or 0)
+    ):
+        raise InputError(
+            "several hosts need either --distributed alone, or all of --coordinator=HOST:PORT, "
+            "--num_processes=N and --process_id=I, with I from 0 to N-1."
+        )
+    _connect(coordinator, processes, process_id)
+    if not is_primary():
+        logging.getLogger("nner_jax").setLevel(logging.ERROR)
+    try:
+        yield
+    except (InputError, PreemptedError):
+        raise  # All hosts end together.
+    except Exception as error:
+        # The others wait in a collective, so JAX's orderly shutdown would only wait for them.
+        log.error("nner-jax: process %d stopped: %s", jax.process_index(), error)
+        os._exit(1)
+
+
+def _connect(coordinator: str | None, processes: int | None, process_id: int | None) -> None:
+    jax.config.update("jax_enable_preemption_service", False)  # `stop_requests` takes SIGTERM.
+    try:
+        jax.distributed.initialize(
+            coordinator,
+            processes,
+            process_id,
+            cluster_detection_method="deactivate" if coordinator else None,
+            coordinator_bind_address=coordinator,
+            heartbeat_timeout_seconds=HEARTBEAT_SECONDS,
+            shutdown_timeout_seconds=HEARTBEAT_SECONDS,
+        )
+    except ValueError as error:
+        raise InputError(
+            f"cannot find the other hosts ({error}). Outside a TPU pod and Slurm, pass "
+            "--coordinator=HOST:PORT --num_processes=N --process_id=I."
+        ) from error
+
+
+def is_primary() -> bool:
+    """Whether this is the one host that reports and exports."""
+    return jax.process_index() == 0
+
+
+def on_primary(action: Callable[[], object]) -> None:
+    """Runs `action` on one host while the others wait. If it refuses the input, so do they."""
+    refusal = None
+    if is_primary():
+        try:
+            action()
+        except InputError as error:
+            refusal = error
+    if not all_agree(refusal is not None) or refusal:
+        raise refusal or InputError("process 0 refused to go on; its log gives the cause.")
+
+
+def all_agree(value: int) -> bool:
+    """Whether every host passed the same 32-bit value."""
+    if jax.process_count() == 1:
+        return True
+    return len(set(multihost_utils.process_allgather(np.uint32(value)).tolist())) == 1
+
+
+def gather(arrays: T, mesh: Mesh) -> T:
+    """Whole copies of possibly sharded arrays, on every device."""
+    if all(array.is_fully_replicated for array in jax.tree.leaves(arrays)):
+        return arrays
+    gathered: T = _gatherer(mesh)(arrays)
+    return gathered
+
+
+@functools.cache
+def _gatherer(mesh: Mesh) -> Any:
+    return jax.jit(lambda arrays: arrays, out_shardings=replicated(mesh))
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """An event that SIGTERM sets, in place of ending the process."""
+    requested = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield requested  # Only the main thread can take signals.
+        return
+    previous = signal.signal(signal.SIGTERM, lambda *_: requested.set())
+    try:
+        yield requested
+    finally:
+        signal.signal(signal.SIGTERM, previous or signal.SIG_DFL)

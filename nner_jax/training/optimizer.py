@@ -1,0 +1,42 @@
+"""Adam or AdamW, with warm-up and one learning rate each for the encoder and the head."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array
+
+from nner_jax.config import TrainConfig
+
+
+def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
+    """The share of the full learning rate at a step, counted from 0."""
+    warmup = config.warmup * total_steps
+    progress = jnp.clip((step - warmup) / (total_steps - warmup), 0, 1)
+    decay = {"cosine": (1 + jnp.cos(jnp.pi * progress)) / 2, "linear": 1 - progress, "constant": 1}
+    return jnp.minimum((step + 1) / max(warmup, 1), 1) * decay[config.schedule]
+
+
+def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTransformation:
+    def adamw(rate: float) -> optax.GradientTransformation:
+        return optax.adamw(
+            lambda step: rate * rate_factor(config, total_steps, step),
+            weight_decay=config.weight_decay,
+            mask=_matrices,
+        )
+
+    rates = {
+        "encoder": adamw(config.encoder_learning_rate or config.learning_rate),
+        "head": adamw(config.learning_rate),
+    }
+    return optax.chain(
+        optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity(),
+        optax.add_decayed_weights(config.l2) if config.l2 else optax.identity(),
+        optax.partition(rates, lambda params: {name: name for name in params}),
+    )
+
+
+def _matrices(params: Any) -> Any:
+    """Biases and the scales of layer norms do not decay."""
+    return jax.tree.map(lambda array: array.ndim > 1, params)
