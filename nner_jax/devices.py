@@ -56,7 +56,7 @@ def place_whole(arrays: T, mesh: Mesh, shardings: Any = None) -> T:
 
 def cache_compilations() -> None:
     """Keeps compiled steps between runs, unless the user has a cache of their own."""
-    if jax.config.jax_compilation_cache_dir is not None:
+    if jax.config.values["jax_compilation_cache_dir"] is not None:
         return
     folder = cache_dir() / "compiled"
     try:

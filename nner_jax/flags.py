@@ -55,7 +55,7 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
 
     command = COMMANDS[names[0]]
     parameters = inspect.signature(command).parameters
-    given = {name: values[name].value for name in values if values[name].present}
+    given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
     if overrides or "overrides" in parameters:
         given["overrides"] = overrides
     if "reading" in parameters:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from nner_jax import flags
+from nner_jax.allocator import keep_freed_memory
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.reports.terminal import inert
 
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(flags.usage())
         return 0 if arguments else 2
     _set_up_output()
+    keep_freed_memory()
     try:
         command, given = flags.parse(arguments)
         command(**given)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from jaxtyping import ArrayLike, Int, UInt32
+from jaxtyping import Int, UInt32
 
 from nner_jax.batching.packing import Rows
 from nner_jax.batching.passages import cut_passages
@@ -14,11 +14,13 @@ Table = Mapping[str, np.ndarray]
 
 
 class Batch(NamedTuple):
-    segments: Int[ArrayLike, "R W"]  # The passage of each word, from 1 in each row; 0 is padding.
-    hashes: UInt32[ArrayLike, "R W"]  # Of each word's spelling.
+    """NumPy arrays on the host, and JAX's inside a step."""
+
+    segments: Int[Any, "R W"]  # The passage of each word, from 1 in each row; 0 is padding.
+    hashes: UInt32[Any, "R W"]  # Of each word's spelling.
     inputs: Mapping[str, Any]  # What the encoder's lexicon made; the first two axes are R and W.
-    # The label of the span by its first word and its length: 0 for none. Only in training.
-    gold: Int[ArrayLike, "R W S"] | None = None
+    # The label of a span by its first word and its length: 0 for no entity. Only in training.
+    gold: Int[Any, "R W S"] = None
 
 
 class Layout(NamedTuple):

@@ -78,6 +78,7 @@ class RbmConfig:
 class BenscConfig:
     kind: str = "bensc"
     tasks: str = _choice("both", "boundaries", "spans")
+    prune_gaps: bool = True
     boundary_weight: float = _number(0.5, 0.001, 0.999)
     span_vector: str = _choice("pooling_and_ends", "pooling", "block")
     negatives: str = _choice("candidates", "paper")

@@ -31,7 +31,8 @@ def _lists(request: Request) -> Path:
     found = find_local(f"ace-splits/{request.name}", request.corpus_dir)
     if found is None:
         raise InputError(
-            f"{request.name} needs the lists of its split, train.txt, dev.txt and test.txt. Put them "
-            f"in {folders()[0]}/ace-splits/{request.name}, or pass --config.data.split_lists=FOLDER."
+            f"{request.name} needs the lists of its split, train.txt, dev.txt and test.txt. "
+            f"Put them in {folders()[0]}/ace-splits/{request.name}, "
+            "or pass --config.data.split_lists=FOLDER."
         )
     return found

@@ -44,7 +44,7 @@ class Bert(nn.Module):
         states = nn.Embed(shape.pieces, shape.size, name="pieces")(pieces)
         states += nn.Embed(shape.positions, shape.size, name="positions")(positions)
         states = nn.LayerNorm(shape.epsilon, dtype=self.dtype, name="norm")(states)
-        states = nn.Dropout(self.dropout, deterministic=False)(states)
+        states = Dropout(self.dropout)(states)
         # Padding attends to padding, so no softmax is empty.
         visible = segments[:, None, :, None] == segments[:, None, None, :]
         block: Any = nn.remat(Block) if self.rematerialize else Block
@@ -65,13 +65,32 @@ class Block(nn.Module):
         shape = self.architecture
         dense = functools.partial(nn.Dense, dtype=self.dtype)
         norm = functools.partial(nn.LayerNorm, shape.epsilon, dtype=self.dtype)
-        drop = nn.Dropout(self.dropout, deterministic=False)
+        drop = Dropout(self.dropout)
 
         query, key, value = (dense(shape.size, name=n)(states) for n in ("query", "key", "value"))
         mixed = attend(query, key, value, visible, shape.heads)
         states = norm(name="mix_norm")(states + drop(dense(shape.size, name="mix")(mixed)))
         inner = ACTIVATIONS[shape.activation](dense(shape.inner_size, name="widen")(states))
         return norm(name="final_norm")(states + drop(dense(shape.size, name="narrow")(inner)))
+
+
+class Dropout(nn.Module):
+    """Dropout that spends a byte of randomness on a value, so its rate is in steps of 1/256.
+
+    Flax's spends four, and on a CPU drawing them is a visible share of a training step.
+    """
+
+    rate: float
+
+    @nn.compact
+    def __call__(self, values: Float[Array, "R W D"]) -> Float[Array, "R W D"]:
+        dropped = min(round(self.rate * 256), 255)
+        if not dropped:
+            return values
+        *rows, size = values.shape
+        bits = jax.random.bits(self.make_rng("dropout"), (*rows, -(-size // 4)))
+        draws = jnp.concatenate([(bits >> shift) & 255 for shift in (0, 8, 16, 24)], axis=-1)
+        return jnp.where(draws[..., :size] >= dropped, values * (256 / (256 - dropped)), 0)
 
 
 def attend(

@@ -76,8 +76,8 @@ def _forward(
         state = _cell(jnp.split(gates, 4, axis=-1), memory)
         return state, (state[0], (seen, memory, gates))
 
-    zeros = jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype)
-    _, (outputs, trace) = jax.lax.scan(step, (zeros, zeros), (inputs, keep), reverse=reverse)
+    start: State = (jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype),) * 2
+    _, (outputs, trace) = jax.lax.scan(step, start, (inputs, keep), reverse=reverse)
     return outputs, (kernel, keep, trace)
 
 
@@ -96,9 +96,9 @@ def _backward(
         d_word, d_hidden = jnp.split(d_gate @ transposed, [input_size], axis=-1)
         return (d_hidden * kept, d_memory * kept), (d_word, d_gate)
 
-    zeros = jnp.zeros_like(d_outputs[0])
+    start: State = (jnp.zeros_like(d_outputs[0]),) * 2
     _, (d_inputs, d_gates) = jax.lax.scan(
-        step, (zeros, zeros), (d_outputs, memories, gates, keep), reverse=not reverse
+        step, start, (d_outputs, memories, gates, keep), reverse=not reverse
     )
     return jnp.einsum("tbd,tbg->dg", seen, d_gates), d_gates.sum(axis=(0, 1)), d_inputs, None
 

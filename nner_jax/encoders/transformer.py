@@ -16,7 +16,7 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import TransformerConfig
 from nner_jax.encoders.base import Encoder
-from nner_jax.encoders.bert import Architecture, Bert
+from nner_jax.encoders.bert import Architecture, Bert, Dropout
 from nner_jax.encoders.pretrained import Checkpoint
 
 
@@ -60,4 +60,4 @@ class TransformerEncoder(Encoder):
         states = bert(inputs["pieces"], inputs["positions"], inputs["segments"])
         members = inputs["word_slots"][:, None, :] == jnp.arange(states.shape[1])[:, None]
         words = members / jnp.maximum(members.sum(axis=-1, keepdims=True), 1) @ states
-        return nn.Dropout(dropout, deterministic=False)(words)
+        return Dropout(dropout)(words)

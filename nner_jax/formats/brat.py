@@ -17,6 +17,7 @@ _OTHER_KINDS = re.compile(r"([REAMN]\d+|#\S*|\*)(\s|$)")
 
 def read_brat(text: Text, annotations: Text, reading: Reading) -> Document:
     content = text.whole()
+    versions = content, content.replace("\r\n", "\n")  # The offsets may count either.
     mentions, discontinuous = [], 0
     for number, line in annotations.lines():
         line, place = line.strip(), f"{annotations.name}:{number}"
@@ -29,10 +30,14 @@ def read_brat(text: Text, annotations: Text, reading: Reading) -> Document:
             )
         spans = [tuple(map(int, part.split())) for part in found[2].split(";")]
         # brat stores an entity that runs over a line break as one fragment for each line.
-        gaps = [content[before[1] : after[0]] for before, after in pairwise(spans)]
-        if all(gap.isspace() and "\n" in gap for gap in gaps):
+        gaps = [slice(before[1], after[0]) for before, after in pairwise(spans)]
+        if any(all(_is_line_break(version[gap]) for gap in gaps) for version in versions):
             mentions.append(Mention(spans[0][0], spans[-1][1], found[1], found[3], place=place))
         else:
             discontinuous += 1
     source = Source(annotations.name, text.path.removesuffix(".txt"), reading)
     return from_text(content, mentions, source, discontinuous=discontinuous)
+
+
+def _is_line_break(gap: str) -> bool:
+    return gap.isspace() and "\n" in gap

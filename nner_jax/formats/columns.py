@@ -170,9 +170,9 @@ def _layout(text: Text, reading: Reading) -> _Layout:
     tags = tags or _tag_columns(rows, width, numbers=True) or [width - 1]
     others = [column for column in range(token + 1, width) if column not in tags]
     # CoNLL's column of syntactic chunks looks like entity tags.
-    for column in tags[:-1] if others or len(tags) == 2 else ():
+    for column in tags[:-1]:
         labels = {row[column][2:] for row in rows if TAG.fullmatch(row[column])} - {""}
-        if labels and labels <= _CHUNKS:
+        if labels <= _CHUNKS and len(labels) > (0 if others else 1):
             tags.remove(column)
             reading.notes.add(
                 "columns of syntactic chunks, ignored", f"{text.name} column {column + 1}"

@@ -22,7 +22,9 @@ def parse(record: Record, source: Source) -> Document:
         )
     text = field(record, "text", str, source)
     mentions = [
-        Mention(*fields(entity, "start end label", source), entity.get("text"), entity.get("score"))
+        Mention(*fields(entity, "start end label", source))._replace(
+            text=entity.get("text"), score=entity.get("score")
+        )
         for entity in items(record, "entities", source)
     ]
     given: dict[str, Any] = {
@@ -54,7 +56,7 @@ def to_line(document: Document) -> str:
         | ({} if e.score is None else {"score": e.score})
         for e in document.entities
     ]
-    record = {"id": document.id, "text": document.text, "entities": entities}
+    record: Record = {"id": document.id, "text": document.text, "entities": entities}
     optional = {
         "tokens": document.tokens,
         "sentences": document.sentences,

@@ -33,7 +33,7 @@ def parse_pyramid(record: Record, source: Source) -> Document:
 
 def parse_oneie(record: Record, source: Source) -> Document:
     mentions = [
-        Mention(*fields(entity, "start end entity_type", source), entity.get("text"))
+        Mention(*fields(entity, "start end entity_type", source))._replace(text=entity.get("text"))
         for entity in items(record, "entity_mentions", source)
     ]
     return _sentence(record, "tokens", mentions, source)

@@ -33,7 +33,7 @@ def parse_prodigy(record: Record, source: Source) -> Document | None:
         return None
     mentions = []
     for span in items(record, "spans", source):
-        mention = Mention(*fields(span, "start end label", source), span.get("text"))
+        mention = Mention(*fields(span, "start end label", source))._replace(text=span.get("text"))
         if span.get("answer", "accept") == "accept":
             mentions.append(mention)
         else:

@@ -1,6 +1,7 @@
 """Boundary Enhanced Neural Span Classification (Tan et al. 2020). See docs/models.md."""
 
 import math
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -15,6 +16,7 @@ from nner_jax.heads.span_vectors import BlockClassifier, PoolingClassifier
 from nner_jax.heads.spans import at_last_word, legal_spans
 
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
+GAP_PROBABILITY = 0.1  # No candidate holds a word that is less likely than this to be in an entity.
 TRAINING_THRESHOLD = 0.01  # Wrong spans with a boundary score above this become negatives.
 
 
@@ -22,8 +24,9 @@ class BenscHead(Head):
     config: BenscConfig
 
     def setup(self) -> None:
-        self.start = BoundaryClassifier(self.config)
-        self.end = BoundaryClassifier(self.config)
+        self.start = WordClassifier(self.config)
+        self.end = WordClassifier(self.config)
+        self.inside = WordClassifier(self.config)
         kind = BlockClassifier if self.config.span_vector == "block" else PoolingClassifier
         self.classifier = kind(self.config, self.label_count)
 
@@ -33,14 +36,16 @@ class BenscHead(Head):
         legal = legal_spans(batch.segments, vectors.shape[1])
         if config.tasks == "spans":
             return self._span_loss(vectors, batch, legal, jnp.zeros(legal.shape))
-        logits = self.start(vectors, training=True), self.end(vectors, training=True)
-        boundary_loss = -sum(
-            jnp.where(batch.segments > 0, jax.nn.log_sigmoid(jnp.where(gold, x, -x)), 0).sum()
-            for x, gold in zip(logits, candidates.gold_boundaries(batch.gold), strict=True)
-        )
+        logits = [self.start(vectors, training=True), self.end(vectors, training=True)]
+        targets = [*candidates.gold_boundaries(batch.gold)]
+        if config.prune_gaps:
+            logits.append(self.inside(vectors, training=True))
+            targets.append(candidates.in_entity(batch.gold))
+        errors = -jax.nn.log_sigmoid(jnp.stack(logits) * jnp.where(jnp.stack(targets), 1, -1))
+        boundary_loss = jnp.where(batch.segments > 0, errors, 0).sum()
         if config.tasks == "boundaries":
             return boundary_loss
-        starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits)))
+        starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits[:2])))
         span_loss = self._span_loss(vectors, batch, legal, _boundary_scores(starts, ends))
         return config.boundary_weight * boundary_loss + (1 - config.boundary_weight) * span_loss
 
@@ -55,6 +60,9 @@ class BenscHead(Head):
         else:
             starts = jax.nn.sigmoid(self.start(vectors, training=False))
             ends = jax.nn.sigmoid(self.end(vectors, training=False))
+            if self.config.prune_gaps:
+                gaps = jax.nn.sigmoid(self.inside(vectors, training=False)) < GAP_PROBABILITY
+                legal = legal_spans(candidates.between_gaps(batch.segments, gaps), width)
             boundaries = _boundary_scores(starts, ends)
             priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
         counts = (priority > 0).sum(axis=2)
@@ -66,7 +74,8 @@ class BenscHead(Head):
         classifier, variables = self.classifier.unbind()  # A loop needs a pure function.
 
         def classify(spans: candidates.Candidates) -> Float[Array, "R K L"]:
-            return jax.nn.softmax(classifier.apply(variables, words, spans, False))[..., 1:]
+            logits: Any = classifier.apply(variables, words, spans, False)
+            return jax.nn.softmax(logits)[..., 1:]
 
         capacity = math.ceil(width / WORDS_PER_CANDIDATE)
         scores, labels = candidates.classify_candidates(priority, classify, capacity)
@@ -97,8 +106,8 @@ class BenscHead(Head):
         return jnp.where(spans.priority > 0, losses, 0).sum()
 
 
-class BoundaryClassifier(nn.Module):
-    """The logit that a word starts, or ends, an entity (Eqs. 6 and 7)."""
+class WordClassifier(nn.Module):
+    """The logit that a word starts an entity, ends one (Eqs. 6 and 7) or lies in one."""
 
     config: BenscConfig
 
@@ -106,8 +115,8 @@ class BoundaryClassifier(nn.Module):
     def __call__(self, vectors: Float[Array, "R W D"], training: bool) -> Float[Array, "R W"]:
         hidden = nn.relu(nn.Dense(self.config.hidden_size, name="hidden")(vectors))
         dropout = nn.Dropout(self.config.dropout, broadcast_dims=(1,), deterministic=not training)
-        few_are_boundaries = nn.initializers.constant(-2.0)
-        return nn.Dense(1, bias_init=few_are_boundaries, name="logit")(dropout(hidden))[..., 0]
+        few_are_true = nn.initializers.constant(-2.0)
+        return nn.Dense(1, bias_init=few_are_true, name="logit")(dropout(hidden))[..., 0]
 
 
 def _boundary_scores(

@@ -75,12 +75,21 @@ def gold_boundaries(gold: Int[Array, "R W S"]) -> tuple[Bool[Array, "R W"], Bool
     return (gold > 0).any(axis=2), by_last_word[..., :width].any(axis=1)
 
 
+def in_entity(gold: Int[Array, "R W S"]) -> Bool[Array, "R W"]:
+    """The words that lie in an entity."""
+    words = jnp.arange(gold.shape[1])
+    reach = jnp.where(gold > 0, words[:, None] + jnp.arange(gold.shape[2]), -1).max(axis=2)
+    return jax.lax.cummax(reach, axis=1) >= words
+
+
+def between_gaps(segments: Int[Array, "R W"], gaps: Bool[Array, "R W"]) -> Int[Array, "R W"]:
+    """New segments: the stretches of a passage that hold no gap."""
+    return jnp.where(gaps | (segments == 0), 0, segments + jnp.cumsum(gaps, axis=1))
+
+
 def paper_negatives(gold: Int[Array, "R W S"]) -> Bool[Array, "R W S"]:
     """The spans that are shorter than 6 words and overlap an entity."""
-    _, width, lengths = gold.shape
-    words = jnp.arange(width)
-    reach = jnp.where(gold > 0, words[:, None] + jnp.arange(lengths), -1).max(axis=2)
-    in_entity = jax.lax.cummax(reach, axis=1) >= words
+    lengths = gold.shape[2]
     short = min(PAPER_NEGATIVE_LENGTH, lengths)
-    overlapping = jnp.cumsum(at_last_word(in_entity, short), axis=2) > 0
+    overlapping = jnp.cumsum(at_last_word(in_entity(gold), short), axis=2) > 0
     return jnp.pad(overlapping, ((0, 0), (0, 0), (0, lengths - short)))

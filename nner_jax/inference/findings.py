@@ -48,7 +48,7 @@ class Findings:
             words = layout.words
             own = (layout.segments > 0) & (passages.owner(words, words) == layout.passages)
             starts, ends = np.asarray(output.starts) > 0.5, np.asarray(output.ends) > 0.5
-            self._by_word[:, words[own]] = np.stack([starts, ends, output.candidates])[:, own]
+            self._by_word[:, words[own]] = np.array([starts, ends, output.candidates])[:, own]
 
     def predictions(
         self, documents: Sequence[Document], label_names: Sequence[str], overlap: str

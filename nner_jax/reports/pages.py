@@ -98,5 +98,5 @@ def _cells(row: Sequence[str]) -> str:
 
 def _table(headings: Sequence[str], sections: Iterable[Iterable[str]]) -> str:
     head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
-    bodies = ("".join(f"<tr>{row}</tr>\n" for row in rows) for rows in sections)
-    return f"<table><thead><tr>{head}</tr></thead>{''.join(f'<tbody>{b}</tbody>' for b in bodies)}</table>\n"
+    bodies = "".join(f"<tbody><tr>{'</tr><tr>'.join(rows)}</tr></tbody>\n" for rows in sections)
+    return f"<table><thead><tr>{head}</tr></thead>\n{bodies}</table>\n"

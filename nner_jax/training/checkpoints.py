@@ -97,8 +97,8 @@ class Checkpoints:
 
 def diverged(what: str, step: int) -> str:
     return (
-        f"{what} is not finite at step {step}, so training stopped; earlier checkpoints are intact. "
-        "Try a lower train.learning_rate."
+        f"{what} is not finite at step {step}, so training stopped. "
+        "Earlier checkpoints are intact. Try a lower train.learning_rate."
     )
 
 

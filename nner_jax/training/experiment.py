@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from jax.sharding import Mesh
 
 from nner_jax.batching import (
     Examples,
@@ -20,8 +21,9 @@ from nner_jax.document import Document
 from nner_jax.encoders import ENCODERS
 from nner_jax.errors import InputError
 from nner_jax.heads import HEADS
-from nner_jax.inference import Network
+from nner_jax.inference import Model, Network
 from nner_jax.inference.decoding import overlap_in
+from nner_jax.inference.network import Variables
 from nner_jax.inference.reach import out_of_reach
 
 log = logging.getLogger(__name__)
@@ -96,6 +98,11 @@ class Experiment:
         """The batch of a step, counted from 0. It depends on the seed and on nothing else."""
         epoch, index = divmod(step, self.plan.batch_count)
         return self._epoch(epoch)[index]
+
+    def model(self, variables: Variables, threshold: float, mesh: Mesh) -> Model:
+        return Model(
+            self.network, variables, self.labels, self.overlap, threshold, self.row_length, mesh
+        )
 
     def _shuffle(self, epoch: int) -> list[Rows]:
         return self.plan.batches(np.random.default_rng([self.config.seed, epoch]))

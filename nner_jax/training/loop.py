@@ -17,7 +17,7 @@ from nner_jax.devices import cache_compilations, mesh_of, place_batch, place_row
 from nner_jax.document import Document
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.files import write_whole
-from nner_jax.inference import Model, load_model, save_model
+from nner_jax.inference import load_model, save_model
 from nner_jax.progress import progress
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, best_threshold
 from nner_jax.training import hosts, workdir
@@ -55,7 +55,7 @@ def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[st
 
 
 class Run:
-    """An experiment in progress. Every host makes the same calls, and reaches the same decisions."""
+    """An experiment in progress. Every host makes the same calls and the same decisions."""
 
     def __init__(
         self, experiment: Experiment, splits: Splits, folder: epath.Path, checkpoints: Checkpoints
@@ -145,16 +145,9 @@ class Run:
 
     def _evaluate(self) -> None:
         """Scores dev at its best threshold, and exports the model if none has done better."""
-        experiment, dev, selection = self._experiment, self._splits.dev, self._selection
-        model = Model(
-            network=experiment.network,
-            variables=hosts.gather(self._state.variables, self._mesh),
-            labels=experiment.labels,
-            overlap=experiment.overlap,
-            threshold=LOWEST_THRESHOLD,
-            row_length=experiment.row_length,
-            mesh=self._mesh,
-        )
+        dev, selection = self._splits.dev, self._selection
+        variables = hosts.gather(self._state.variables, self._mesh)
+        model = self._experiment.model(variables, LOWEST_THRESHOLD, self._mesh)
         predicted: list[Document] = []
         report = model.score(dev, predicted=predicted)
         threshold, counts = best_threshold(zip(dev, predicted, strict=True))

@@ -14,7 +14,11 @@ def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
     """The share of the full learning rate at a step, counted from 0."""
     warmup = config.warmup * total_steps
     progress = jnp.clip((step - warmup) / (total_steps - warmup), 0, 1)
-    decay = {"cosine": (1 + jnp.cos(jnp.pi * progress)) / 2, "linear": 1 - progress, "constant": 1}
+    decay: dict[str, Any] = {
+        "cosine": (1 + jnp.cos(jnp.pi * progress)) / 2,
+        "linear": 1 - progress,
+        "constant": 1,
+    }
     return jnp.minimum((step + 1) / max(warmup, 1), 1) * decay[config.schedule]
 
 

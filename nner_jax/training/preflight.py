@@ -50,15 +50,17 @@ def check(config: Config, topology: str) -> Iterator[str]:
                 raise
             raise InputError(
                 f"the {name} step for {shape} does not fit a chip ({str(error)[:300]}). Lower "
-                "batch.rows, or use train.accumulate, train.shard_parameters or encoder.rematerialize."
+                "batch.rows, or use train.accumulate, train.shard_parameters or "
+                "encoder.rematerialize."
             ) from error
         memory, exchanged = _memory(compiled.memory_analysis()), exchanged_bytes(compiled.as_text())
         work = compiled.cost_analysis()["flops"]
-        yield f"{name:<8}{shape:>12}{memory / 1e6:>14.1f}{exchanged / 1e6:>14.1f}{work / 1e9:>16.1f}"
+        sizes = f"{memory / 1e6:>14.1f}{exchanged / 1e6:>14.1f}{work / 1e9:>16.1f}"
+        yield f"{name:<8}{shape:>12}{sizes}"
 
 
 def steps(experiment: Experiment, mesh: Mesh) -> Iterator[tuple[str, str, Any, tuple[Any, ...]]]:
-    """For every batch shape: the step's name, that shape, the jitted step and abstract arguments."""
+    """For every batch shape: a step's name, that shape, the step and its abstract arguments."""
 
     def abstract(arrays: Any, sharding: Any) -> Any:
         return jax.tree.map(

@@ -110,7 +110,8 @@ class Stepper:
             variables = {"params": params, "constants": state.constants}
             variables = jax.lax.with_sharding_constraint(variables, replicated(self._mesh))
             network = self._experiment.network
-            return network.apply(variables, rows, rngs={"dropout": key}, method="loss") / words
+            loss: Any = network.apply(variables, rows, rngs={"dropout": key}, method="loss")
+            return loss / words
 
         parts = self._config.accumulate
         if parts == 1:

@@ -1,0 +1,105 @@
+"""Our encoders against PyTorch's on the same sentences: packed for us, length-sorted for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+import torch
+import transformers
+from flax.traverse_util import unflatten_dict
+
+from benchmarks.timing import Work, alternate, best_of
+from nner_jax import Document
+from nner_jax.batching import Examples, Lexicon, pack, split_documents
+from nner_jax.batching.vocabulary import Vocabulary
+from nner_jax.config import LstmConfig, TransformerConfig
+from nner_jax.devices import mesh_of
+from nner_jax.encoders.recurrence import BiLstm
+from nner_jax.encoders.transformer import TransformerEncoder
+from nner_jax.inference.model import rows_per_batch
+from nner_jax.training.experiment import BATCH_SLOTS
+
+ROW_LENGTH = 64  # What GENIA's sentences choose.
+
+
+def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
+    """Forward, and backward to the weights and the inputs, at rbm_genia's sizes."""
+    config, words = LstmConfig(), split_documents(documents)
+    size, total = config.word_size + 2 * config.character_size, len(words.forms)
+    random = np.random.default_rng(0)
+    batches = [
+        (jax.device_put(random.standard_normal((*b.segments.shape, size), np.float32)), b.segments)
+        for b in _batches(words, Vocabulary.of(words, True, 1), BATCH_SLOTS // ROW_LENGTH)
+    ]
+    layer = BiLstm(config.hidden_size)
+    params = layer.init(jax.random.key(0), *batches[0])
+    gradient = jax.jit(jax.grad(lambda *inputs: (layer.apply(*inputs) ** 2).sum(), (0, 1)))
+
+    def ours() -> int:
+        for batch in batches:
+            jax.block_until_ready(gradient(params, *batch))  # A training step waits for the last.
+        return total
+
+    oracle = torch.nn.LSTM(size, config.hidden_size, bidirectional=True)
+    lengths = np.sort(np.diff(words.sentence_edges))
+
+    def theirs(batch_size: int) -> Work:
+        groups = [lengths[at : at + batch_size] for at in range(0, len(lengths), batch_size)]
+        inputs = [
+            torch.randn(group.max(), len(group), size, requires_grad=True) for group in groups
+        ]
+
+        def work() -> int:
+            for batch in inputs:
+                torch.autograd.grad((oracle(batch)[0] ** 2).sum(), [batch, *oracle.parameters()])
+            return total
+
+        return work
+
+    peer, batch_size = best_of(theirs, (16, 32, 64, 128))
+    return alternate({"ours": ours, "pytorch": peer}, rounds) | {"peer_batch_size": batch_size}
+
+
+def transformer(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
+    """MiniLM's forward pass in float32. Ours also pools the pieces to words."""
+    config, words = TransformerConfig(precision="float32"), split_documents(documents)
+    encoder, arrays = TransformerEncoder.create(config, words)
+    variables = jax.device_put(unflatten_dict(arrays, sep="/"))
+    batches = _batches(
+        words, encoder.lexicon, rows_per_batch(mesh_of(jax.devices()[:1]), ROW_LENGTH)
+    )
+    forward = jax.jit(lambda variables, batch: encoder.apply(variables, batch, False))
+
+    def ours() -> int:
+        jax.block_until_ready([forward(variables, batch) for batch in batches])
+        return len(words.forms)
+
+    oracle = transformers.AutoModel.from_pretrained(config.model, add_pooling_layer=False).eval()
+    sentences = [
+        torch.tensor(pieces[segments == segment])
+        for batch in batches
+        for pieces, segments in zip(batch.inputs["pieces"], batch.inputs["segments"], strict=True)
+        for segment in range(1, segments.max() + 1)
+    ]
+    sentences.sort(key=len)
+
+    def theirs(batch_size: int) -> Work:
+        groups = [sentences[at : at + batch_size] for at in range(0, len(sentences), batch_size)]
+        inputs = [torch.nn.utils.rnn.pad_sequence(g, batch_first=True).long() for g in groups]
+
+        def work() -> int:
+            with torch.inference_mode():
+                for pieces in inputs:
+                    oracle(pieces, attention_mask=pieces != 0)
+            return len(words.forms)
+
+        return work
+
+    peer, batch_size = best_of(theirs, (8, 16, 32, 64))
+    return alternate({"ours": ours, "pytorch": peer}, rounds) | {"peer_batch_size": batch_size}
+
+
+def _batches(words: Any, lexicon: Lexicon, rows: int) -> list[Any]:
+    examples = Examples(words, lexicon)
+    return list(map(examples.batch, pack(examples.passages.slots, ROW_LENGTH, rows).batches()))

@@ -1,0 +1,55 @@
+"""Our side of the benchmarks: a real config, trained through the product's own step."""
+
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+
+from benchmarks.timing import Work
+from nner_jax import Document
+from nner_jax.config import resolve
+from nner_jax.devices import mesh_of, place_batch
+from nner_jax.inference import Model
+from nner_jax.text import count_words
+from nner_jax.training.experiment import Experiment
+from nner_jax.training.step import Stepper
+
+
+class Trainee:
+    """Trains for one epoch in all, which is enough to predict a realistic number of entities."""
+
+    def __init__(self, config: str, documents: Sequence[Document]) -> None:
+        self._experiment = Experiment(resolve(config, {"train.epochs": 1}), documents)
+        self._mesh = mesh_of(jax.devices()[:1])
+        self._stepper = Stepper(self._experiment, self._mesh)
+        self._state = self._stepper.initial_state()
+        self._step = 0
+
+    def train(self, steps: int) -> int:
+        """Builds batches and takes steps; returns the number of words."""
+        examples, words = self._experiment.examples, 0
+        for step in range(self._step, self._step + steps):
+            rows = self._experiment.rows(step)
+            batch = place_batch(examples, rows, self._mesh)
+            self._state, _ = self._stepper.step(self._state, batch, np.int32(0), np.zeros(1, bool))
+            words += sum(examples.passages.slots[row].sum() for row in rows.passages if row)
+        self._step += steps
+        jax.block_until_ready(self._state)
+        return int(words)
+
+    def finish_epoch(self, threshold: float) -> Model:
+        experiment = self._experiment
+        self.train(max(0, experiment.total_steps - self._step))
+        return experiment.model(
+            jax.tree.map(jax.numpy.copy, self._state.variables), threshold, self._mesh
+        )
+
+
+def predicting(model: Model, texts: Sequence[str | Document], **options: float) -> Work:
+    words = sum(count_words(text if isinstance(text, str) else text.text) for text in texts)
+
+    def work() -> int:
+        model.predict(texts, **options)
+        return words
+
+    return work

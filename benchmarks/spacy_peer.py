@@ -1,0 +1,54 @@
+"""spaCy's span categoriser in its efficiency config, with spans of 1 to 10 words."""
+
+from collections.abc import Sequence
+
+import spacy
+from spacy.cli.init_config import init_config
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import load_model_from_config, minibatch
+
+from benchmarks.timing import Work
+from nner_jax import Document
+from nner_jax.text import count_words
+
+
+class SpanCat:
+    """It keeps its own tokeniser, which makes fewer tokens. Both sides count our words."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        spacy.util.fix_random_seed(0)
+        config = init_config(lang="en", pipeline=["spancat"], optimize="efficiency")
+        config["components"]["spancat"]["suggester"]["sizes"] = list(range(1, 11))
+        self._nlp = load_model_from_config(config, auto_fill=True)
+        by_length = sorted(documents, key=lambda document: len(document.text))
+        self._examples = [self._example(document) for document in by_length]
+        self._optimizer = self._nlp.initialize(lambda: self._examples)
+
+    def training(self, batch_size: int) -> Work:
+        words = sum(count_words(example.text) for example in self._examples)
+
+        def work() -> int:
+            for batch in minibatch(self._examples, batch_size):
+                self._nlp.update(batch, drop=0.1, sgd=self._optimizer)
+            return words
+
+        return work
+
+    def predicting(self, texts: Sequence[str], batch_size: int) -> Work:
+        by_length, words = sorted(texts, key=len), sum(map(count_words, texts))
+
+        def work() -> int:
+            for doc in self._nlp.pipe(by_length, batch_size=batch_size):
+                [(span.start_char, span.end_char, span.label_) for span in doc.spans["sc"]]
+            return words
+
+        return work
+
+    def _example(self, document: Document) -> Example:
+        gold: Doc = self._nlp.make_doc(document.text)
+        gold.spans["sc"] = [
+            gold.char_span(entity.start, entity.end, entity.label, alignment_mode="expand")
+            for entity in document.entities
+        ]
+        return Example(self._nlp.make_doc(document.text), gold)

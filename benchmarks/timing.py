@@ -1,0 +1,39 @@
+"""Times contenders in turn, so that a machine's changing mood treats them alike."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+Work = Callable[[], int]  # Does a fixed job, and returns how many words that was.
+
+
+def words_per_second(work: Work) -> float:
+    time.sleep(0.25)  # Lets the last contender's threads stop spinning.
+    started = time.perf_counter()
+    return work() / (time.perf_counter() - started)
+
+
+def best_of(make: Callable[[int], Work], batch_sizes: Iterable[int]) -> tuple[Work, int]:
+    """The peer's work at its fastest batch size, and that size."""
+    works = {size: make(size) for size in batch_sizes}
+    speeds = {size: max(words_per_second(work) for _ in range(2)) for size, work in works.items()}
+    best = max(speeds, key=speeds.__getitem__)
+    return works[best], best
+
+
+def alternate(contenders: Mapping[str, Work], rounds: int) -> dict[str, Any]:
+    """Words per second of each, warm. The ratio is the first's over the second's, by round."""
+    for work in contenders.values():
+        work()
+    speeds = [[words_per_second(work) for work in contenders.values()] for _ in range(rounds)]
+    columns = zip(contenders, zip(*speeds, strict=True), strict=True)
+    return {name: spread(column) for name, column in columns} | {
+        "ratio": spread([first / second for first, second, *_ in speeds])
+    }
+
+
+def spread(values: Iterable[float]) -> dict[str, float]:
+    ordered = sorted(values)
+    summary = {"median": statistics.median(ordered), "min": ordered[0], "max": ordered[-1]}
+    return {name: round(value, 2) for name, value in summary.items()}

@@ -1,0 +1,12 @@
+"""RBM on JNLPBA, which is flat. docs/results.md gives its time and score.
+
+nner-jax --config=rbm_jnlpba
+"""
+
+from nner_jax.config import bundled, use_corpus
+
+
+def get_config():
+    config = use_corpus(bundled("rbm_genia"), "jnlpba")
+    config.train.epochs = 6
+    return config

@@ -1,0 +1,12 @@
+"""RBM on LitBank. docs/results.md gives its time and score.
+
+nner-jax --config=rbm_litbank
+"""
+
+from nner_jax.config import bundled, use_corpus
+
+
+def get_config():
+    config = use_corpus(bundled("rbm_genia"), "litbank")
+    config.train.epochs = 10
+    return config

@@ -1,0 +1,84 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nner_jax import Document
+from nner_jax.batching import Examples, locate_entities, pack, split_documents
+from nner_jax.batching.passages import cut_passages
+from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
+from nner_jax.inference.decoding import decode, overlap_in
+from tests.helpers import document, documents
+
+
+@given(st.lists(st.integers(1, 512), max_size=60), st.integers(1, 512), st.integers(1, 5))
+def test_each_passage_is_packed_once_into_few_shapes(sizes, row_length, rows):
+    plan = pack(np.array(sizes, int), row_length, rows)
+    batches = plan.batches(np.random.default_rng(0))
+    placed = [passage for batch in batches for row in batch.passages for passage in row]
+    assert sorted(placed) == list(range(len(sizes)))
+    assert all(sum(sizes[p] for p in row) <= b.width for b in batches for row in b.passages)
+    assert len({(batch.width, len(batch.passages)) for batch in batches}) <= 3
+    assert len(batches) == plan.batch_count
+
+
+@given(st.lists(st.integers(1, 70), min_size=1, max_size=4), st.integers(1, 3))
+def test_windows_give_each_short_span_one_owner_that_holds_it(lengths, word_slots):
+    edges = np.cumsum([0, *lengths])
+    passages = cut_passages(edges, np.full(edges[-1], word_slots), window=26, margin=2)
+    assert passages.slots.max() <= 26
+    for begin, end in pairwise(edges):
+        for length in range(1, 6 // word_slots + 1):
+            first = np.arange(begin, end - length + 1)
+            owner = passages.owner(first, first + length - 1)
+            assert (passages.first[owner] <= first).all()
+            assert (first + length <= passages.stop[owner]).all()
+
+
+def test_a_batch_holds_each_gold_span_at_its_words():
+    found = documents()
+    words = split_documents(found)
+    gold = locate_entities(words, found)
+    examples = Examples(words, Vocabulary.of(words, True, 4), np.c_[gold, 1 + np.arange(len(gold))])
+    seen = {}
+    for rows in pack(examples.passages.slots, 16, 2).batches():
+        table, layout = examples.batch(rows).gold, examples.lay_out(rows)
+        for row, slot, extra in np.argwhere(table):
+            seen[table[row, slot, extra] - 1] = layout.words[row, [slot, slot + extra]].tolist()
+    assert [seen[index] for index in range(len(gold))] == gold.tolist()
+
+
+def test_characters_show_the_end_and_the_beginning_of_a_word():
+    vocabulary = Vocabulary.of(split_documents([Document("abcde")]), True, character_window=3)
+    table = vocabulary.look_up(split_documents([Document("abcde aZ")]))
+    pad, a, b, c, d, e = range(1, 7)
+    assert table["characters"].tolist() == [
+        [[c, d, e], [c, b, a]],
+        [[pad, a, UNKNOWN], [pad, UNKNOWN, a]],
+    ]
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 8), st.integers(0, 4)), unique=True, max_size=12),
+    st.sampled_from(["nested", "flat", "any"]),
+)
+def test_decoding_equals_a_plain_greedy_choice(best_first, overlap):
+    def clash(a, b):
+        overlapping = a[0] <= b[1] and b[0] <= a[1]
+        nested = (a[0] - b[0]) * (a[1] - b[1]) <= 0
+        return {"nested": overlapping and not nested, "flat": overlapping, "any": False}[overlap]
+
+    spans = [(first, first + extra) for first, extra in best_first]
+    expected = []
+    for span in spans:
+        expected += [span] * (not any(clash(span, other) for other in expected))
+    first, last = np.array(spans, int).reshape(-1, 2).T
+    kept = decode(first, last, -np.arange(len(spans), dtype=float), overlap)
+    assert [spans[index] for index in kept] == sorted(expected, key=lambda s: (s[0], -s[1]))
+
+
+def test_the_default_overlap_follows_the_data():
+    assert overlap_in([document("a b c", (0, 1, "X"), (0, 1, "Y"), (2, 3, "X"))]) == "flat"
+    assert overlap_in([document("a b c", (0, 3, "X"), (2, 3, "X"))]) == "nested"
+    assert overlap_in([document("a b c", (0, 3, "X"), (2, 5, "X"))]) == "any"

@@ -1,0 +1,145 @@
+import json
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from tests import helpers
+from tests.helpers import finish, start
+from tests.samples import LAYERED, lines
+
+HOSTILE = '<script>alert("x")</script> [/bold] \x1b[2J'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_demo_shows_nested_predictions(tmp_path):
+    out, err = finish(start("--config=configs/demo.py", f"--workdir={tmp_path}"))
+    assert "[ORG University of [LOC Denver]]" in out
+    assert "dev F1" in err
+    assert json.loads((tmp_path / "results.json").read_text()).keys() == {"dev", "test"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            "--config=demo --config.train.epoch=1",
+            "unknown key train.epoch. Did you mean train.epochs?",
+        ),
+        ("--config=demo --config.train.epochs=many", "train.epochs is 'many', but must be a whole"),
+        ("--config=demo --config.train.epochs=-1", "must be at least 0"),
+        ("--config=demo --config.head.form=x", "one of factored, printed, no_chart"),
+        ("--config=demo --config.data.train=absent.jsonl", "absent.jsonl: no such file"),
+        ("--config=demo --config.encoder.vectors=absent.vec", "absent.vec: no such file"),
+        ("--config=demo --coordinator=127.0.0.1:1", "--num_processes"),
+        ("--config=custom", "data.train is empty"),
+        ("--config=absent.py", "no such config file"),
+        ("train", "needs --config"),
+        ("predic", "Did you mean predict?"),
+        ("predict --txt=a", "Did you mean --text?"),
+        ("predict --text=a --model=absent", "absent: no such model folder"),
+        ("predict --text=a --threshold=high", "threshold"),
+        ("predict --text=a --workdir=b", "takes no --workdir"),
+        ("predict --model=m", "either --input=PATH or --text"),
+        ("evaluate --input=demo:dev", "either --model=DIR or --predictions"),
+        ("inspect --input=genia", "name a split"),
+        ("inspect --input=demo:dev --encoding=klingon", "unknown encoding"),
+        ("convert --input=demo:dev --to=xml", "jsonl, brat, columns"),
+    ],
+)
+def test_a_mistake_gets_one_message(cli, arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, err = cli(*arguments.split())
+    assert (status, out) == (2, "")
+    assert message in err.splitlines()[-1]
+
+
+def test_light_commands_import_no_jax(tmp_path):
+    blocked = "import sys\nsys.modules.update(jax=None, flax=None)"
+    assert "predict" in finish(start("--help", prelude=blocked))[0]
+    process = start("convert", "--input=-", prelude=blocked, stdin=subprocess.PIPE)
+    (tmp_path / "a.jsonl").write_text(process.communicate(LAYERED)[0])
+    out, _ = finish(start("inspect", f"--input={tmp_path / 'a.jsonl'}", prelude=blocked))
+    assert {"documents: 2", "entities: 3", "nested: 2 (up to 2 deep)"} <= set(out.splitlines())
+
+
+def test_predict_keeps_order_ids_and_other_fields(cli, trained, tmp_path):
+    records = [
+        {"id": 7, "text": "Tax", "meta": {"a": 1}},
+        {"text": ""},
+        {"id": "z", "text": "\ud83d"},
+    ]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    status, out, _ = cli("predict", f"--model={trained}", f"--input={tmp_path / 'in.jsonl'}")
+    found = [json.loads(line) for line in out.splitlines()]
+    assert [(each["id"], each["text"]) for each in found] == [
+        (7, "Tax"),
+        ("2", ""),
+        ("z", "\ud83d"),
+    ]
+    assert (status, found[0]["meta"], found[1]["entities"]) == (0, {"a": 1}, [])
+    assert found[0]["entities"][0].keys() == {"start", "end", "label", "text", "score"}
+
+
+def test_shards_join_into_predictions_that_score_like_the_model(cli, trained, corpus, tmp_path):
+    flags = "predict", f"--model={trained}", f"--input={corpus}", "--num_shards=4"
+    (tmp_path / "all.jsonl").write_text(
+        "".join(cli(*flags, f"--shard_index={n}")[1] for n in range(4))
+    )
+    report = tmp_path / "report.json"
+    cli(
+        "evaluate",
+        f"--input={corpus}",
+        f"--predictions={tmp_path / 'all.jsonl'}",
+        f"--output={report}",
+    )
+    assert json.loads(report.read_text())["f1"] == 1
+
+
+def test_an_output_is_whole_or_absent_and_never_the_input(cli, trained, tmp_path):
+    source, output = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+    source.write_text('{"text": "a"}\n{"text": ')
+    output.write_text("before")
+    (tmp_path / "link.jsonl").symlink_to(source)
+    for command in (["convert"], ["predict", f"--model={trained}"]):
+        assert cli(*command, f"--input={source}", f"--output={output}")[0] == 2
+        for given in (source, tmp_path):
+            _, _, err = cli(*command, f"--input={given}", f"--output={tmp_path / 'link.jsonl'}")
+            assert "would replace an input" in err
+    assert output.read_text() == "before"
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_users_text_stays_text(cli, trained, tmp_path):
+    text = f"{helpers.documents()[0].text} {HOSTILE}"
+    entities = [{"start": 4, "end": len(text) - 5, "label": HOSTILE}]
+    (tmp_path / "in.jsonl").write_text(lines([{"id": HOSTILE, "text": text, "entities": entities}]))
+    flags = (
+        f"--input={tmp_path / 'in.jsonl'}",
+        f"--model={trained}",
+        f"--output={tmp_path / 'a.html'}",
+    )
+    for command in ("predict", "evaluate"):
+        status, out, _ = cli(command, *flags)
+        page = Page(tmp_path / "a.html")
+        assert (status, "\x1b" in out) == (0, False)
+        assert text[:-5] in page.text
+        assert "script" not in page.tags
+        assert not page.attributes & {"src", "href", "x"}
+    assert all(
+        part in page.text for part in ("Modification matrix", "Confusion", "missed: 1", "spurious")
+    )
+    assert "[/bold] \\x1b[2J" in cli("inspect", flags[0])[1]

@@ -1,0 +1,72 @@
+"""What every encoder must do under every head."""
+
+import json
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+import nner_jax
+from nner_jax.batching import Examples, Rows, split_documents
+from nner_jax.encoders import ENCODERS
+from nner_jax.heads import HEADS
+from nner_jax.inference.network import predict_step
+from tests import helpers
+from tests.helpers import documents, keys
+
+
+@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_contract(encoder, head, corpus, tiny_bert, tmp_path):
+    bert = shutil.copytree(tiny_bert, tmp_path / "bert") if encoder == "transformer" else None
+    config = helpers.tiny_config(corpus, head, bert)
+    if bert and head == "bensc":
+        config.head.span_vector = "block"
+    results = nner_jax.train(config, tmp_path / "run")
+    shutil.rmtree(tmp_path / "bert", ignore_errors=True)
+    folder = shutil.move(tmp_path / "run" / "model", tmp_path / "moved")
+    model, gold = nner_jax.load(folder), documents()
+
+    assert keys(model.predict([each.text for each in gold])) == keys(gold)
+    assert results["test"]["f1"] == 1
+    check_a_new_process_without_the_hub(folder, corpus, results["test"], tmp_path)
+    check_that_layout_changes_no_score(model, gold)
+    check_extreme_texts(model)
+
+
+def check_a_new_process_without_the_hub(folder, corpus, report, tmp_path):
+    output = tmp_path / "report.json"
+    blocked = "import sys\nsys.modules.update(torch=None, transformers=None, huggingface_hub=None)"
+    flags = f"--model={folder}", f"--input={corpus}", f"--output={output}"
+    helpers.finish(helpers.start("evaluate", *flags, prelude=blocked))
+    assert json.loads(output.read_text()) == report
+
+
+def check_that_layout_changes_no_score(model, gold):
+    examples = Examples(split_documents(gold), model.network.encoder.lexicon)
+    length = examples.passages.stop[1] - examples.passages.first[1]
+
+    def scores(rows, row):
+        batch = examples.batch(rows)
+        spans = predict_step(model.network, model.mesh, model.variables, batch, np.float32(1e-30))
+        assert all(np.isfinite(array).all() for array in jax.tree.leaves(spans))
+        assert not np.asarray(spans.scores)[batch.segments == 0].any()
+        slot = np.flatnonzero(examples.lay_out(rows).passages[row] == 1)[0]
+        return np.log(spans.scores[row, slot : slot + length, :length] + 1e-12)
+
+    alone, crowded = scores(Rows(32, [[1]]), 0), scores(Rows(96, [[], [0, 1, 2], [3]]), 1)
+    np.testing.assert_allclose(alone, crowded, atol=2e-3)
+
+
+def check_extreme_texts(model):
+    texts = ["", " \r\n\u200b", "x" * 5000, "👩\u200d🔬 \ud83d \u0301 東京"]
+    found = model.predict(texts, threshold=0.001)
+    assert [each.text for each in found] == texts
+    assert found[0].entities == found[1].entities == ()
+    assert all(e.text == each.text[e.start : e.end] for each in found for e in each.entities)
+
+    # Far past any encoder's window, and with no sentence break.
+    (found,) = model.predict("we saw the IL-2 gene in T cells " * 150, threshold=0.001)
+    assert len(keys([found])[0]) == len(found.entities)
+    assert max(entity.end for entity in found.entities) > 0.95 * len(found.text)

@@ -1,0 +1,134 @@
+"""Simulated devices, and real processes that meet on loopback."""
+
+import json
+import re
+import shutil
+import signal
+import socket
+
+import jax
+import numpy as np
+import pytest
+
+import nner_jax
+from nner_jax.config import resolve
+from nner_jax.devices import mesh_of
+from nner_jax.training import preflight
+from nner_jax.training.experiment import Experiment
+from tests import helpers
+from tests.helpers import checkpoints, finish, metrics, signal_at, start, weights
+
+SHARDED = "--config.train.shard_parameters=true"
+# The tiny model's arrays would all count as too small to shard.
+SHARD_ALL = "import nner_jax.training.step as step\nstep.SMALLEST_SHARDED = 8\n"
+
+
+def short_config(corpus, path, head="rbm"):
+    config = helpers.tiny_config(corpus, head)
+    config.train.update(max_steps=12, checkpoint_every=4, log_every=1, average=0.9)
+    config.batch.rows = 2
+    config.encoder.characters = False
+    return f"--config={helpers.write_config(path / 'config.py', config)}"
+
+
+def start_hosts(*flags, preludes=("", "")):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    cluster = f"--coordinator=127.0.0.1:{port}", "--num_processes=2"
+    return [
+        start(*flags, *cluster, f"--process_id={index}", prelude=SHARD_ALL + prelude)
+        for index, prelude in enumerate(preludes)
+    ]
+
+
+def assert_same_run(workdir, reference):
+    np.testing.assert_allclose(
+        metrics(workdir, "train/loss"), metrics(reference, "train/loss"), rtol=2e-4
+    )
+    ours, theirs = (
+        json.loads((w / "results.json").read_text())["dev"] for w in (workdir, reference)
+    )
+    assert (ours["gold"], ours["documents"]) == (theirs["gold"], theirs["documents"]) == (12, 6)
+    assert (ours["predicted"], ours["correct"]) == (theirs["predicted"], theirs["correct"])
+
+
+@pytest.mark.parametrize("head", ["rbm", "bensc"])
+def test_every_mesh_gives_the_same_losses_and_counts(head, corpus, tmp_path):
+    config = short_config(corpus, tmp_path, head)
+    finish(start(config, f"--workdir={tmp_path / 'one'}"))
+    for index, extra in enumerate([(), (SHARDED,)]):
+        devices, hosts = tmp_path / f"devices{index}", tmp_path / f"hosts{index}"
+        finish(start(config, f"--workdir={devices}", *extra, devices=8, prelude=SHARD_ALL))
+        assert_same_run(devices, tmp_path / "one")
+        outputs = [finish(host)[0] for host in start_hosts(config, f"--workdir={hosts}", *extra)]
+        assert ["precision" in output for output in outputs] == [True, False]
+        assert_same_run(hosts, tmp_path / "one")
+
+
+def test_preemption_and_the_death_of_a_host(corpus, tmp_path):
+    config = short_config(corpus, tmp_path)
+    whole, broken, moved = (tmp_path / name for name in ("whole", "broken", "moved"))
+    for host in start_hosts(config, SHARDED, f"--workdir={whole}"):
+        finish(host)
+
+    flags = config, SHARDED, f"--workdir={broken}"
+    for host in start_hosts(*flags, preludes=("", signal_at(1, "SIGTERM"))):
+        assert "saved step 3" in finish(host, 143)[1]
+    assert checkpoints(broken) == [3]
+    for victim, step in [(1, 6), (0, 10)]:
+        preludes = [signal_at(step, "SIGKILL") * (index == victim) for index in range(2)]
+        hosts = start_hosts(*flags, preludes=preludes)
+        finish(hosts[victim], -signal.SIGKILL)
+        finish(hosts[1 - victim], status=None)
+        assert hosts[1 - victim].returncode != 0
+    assert checkpoints(broken) == [4, 8]
+
+    shutil.copytree(broken, moved)
+    for host in start_hosts(*flags):
+        finish(host)
+    assert weights(broken) == weights(whole)
+    assert "Resuming at step 8" in finish(start(config, f"--workdir={moved}"))[1]
+    assert_same_run(moved, whole)
+
+
+def test_hosts_that_differ_refuse_together(corpus, tmp_path):
+    reseed = "import sys\nsys.argv.append('--config.seed=7')"
+    flags = short_config(corpus, tmp_path), f"--workdir={tmp_path / 'run'}"
+    for host in start_hosts(*flags, preludes=("", reseed)):
+        assert "the hosts differ" in finish(host, 2)[1]
+
+
+def test_predict_uses_all_local_devices(trained, corpus):
+    out, _ = finish(start("predict", f"--model={trained}", f"--input={corpus}", devices=8))
+    found = [
+        {(e["start"], e["end"], e["label"]) for e in json.loads(line)["entities"]}
+        for line in out.splitlines()
+    ]
+    assert found == helpers.keys(nner_jax.read(corpus))
+
+
+@pytest.mark.parametrize("head", ["rbm", "bensc"])
+@pytest.mark.parametrize("encoder", ["lstm", "transformer"])
+def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, corpus, tiny_bert):
+    config = helpers.tiny_config(corpus, head, tiny_bert if encoder == "transformer" else None)
+    overrides = {"encoder.precision": "bfloat16"} if encoder == "transformer" else {}
+    experiment = Experiment(resolve(config, overrides), helpers.documents())
+    steps = list(preflight.steps(experiment, mesh_of(jax.devices())))
+    assert {name for name, *_ in steps} == {"train", "predict"}
+    for _, _, step, arguments in steps:
+        module = jax.export.export(step, platforms=["tpu", "cuda"])(*arguments).mlir_module()
+        assert not re.search(
+            r"custom_call @\w*callback|stablehlo\.(send|recv|infeed|outfeed)", module
+        )
+        assert not re.search(r"stablehlo\.(exponential|log) .*bf16", module)
+
+
+def test_exchanged_bytes():
+    hlo = """
+      %a = (f32[10,2]{1,0}, bf16[4]{0}) all-reduce(%x, %y), to_apply=%sum
+      %b = (f32[1], f32[8]) all-gather-start(%z)
+      %c = f32[8]{0} all-gather-done(%b)
+      %d = f32[999] add(%all-reduce.1, %c)
+    """
+    assert preflight.exchanged_bytes(hlo) == 80 + 8 + 32

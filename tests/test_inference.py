@@ -1,0 +1,111 @@
+import dataclasses
+import json
+import shutil
+
+import flax.linen as nn
+import jax.numpy as jnp
+import pytest
+
+import nner_jax
+from nner_jax import InputError
+from nner_jax.heads import Head, ScoredSpans
+from nner_jax.heads.spans import legal_spans
+from tests.helpers import SENTENCES, document, documents, keys, named
+
+
+class EverySpan(Head):
+    @nn.compact
+    def spans(self, vectors, batch, threshold):
+        legal = legal_spans(batch.segments, 3)
+        return ScoredSpans(0.9 * legal, jnp.zeros(legal.shape, int))
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    return nner_jax.load(trained / "model")
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    return shutil.copytree(trained / "model", tmp_path / "model")
+
+
+def test_no_span_is_lost_or_doubled_at_a_seam(model):
+    finds_all = dataclasses.replace(model, network=model.network.clone(head=EverySpan(None, 3)))
+    (found,) = finds_all.predict("a " * 1500, threshold=0.5, overlap="any")
+    expected = [(2 * i, 2 * (i + n) - 1) for i in range(1500) for n in (3, 2, 1) if i + n <= 1500]
+    assert [(entity.start, entity.end) for entity in found.entities] == expected
+
+
+def test_offsets_count_code_points_of_the_untouched_text(model):
+    text = f"👩\u200d🔬 e\u0301\u200b.\r\n\r\n{documents()[0].text}"
+    (found,) = model.predict([text])
+    assert {("IL-2 gene", "DNA"), ("IL-2", "protein")} <= set(named([found])[0])
+    assert all(text[e.start : e.end] == e.text for e in found.entities)
+
+
+def test_options(model):
+    text = documents()[0].text
+    assert len(model.predict(text)[0].entities) == 3
+    assert len(model.predict(text, overlap="flat")[0].entities) == 2
+    assert model.predict(text, threshold=1)[0].entities == ()
+    for options in ({"threshold": 1.5}, {"threshold": float("nan")}, {"overlap": "none"}):
+        with pytest.raises(InputError, match=next(iter(options))):
+            model.predict(text, **options)
+    with pytest.raises(InputError, match=r"texts\[1\]"):
+        model.predict([text, None])
+
+
+def test_given_tokens_are_not_split_by_a_prediction(model):
+    text = "The IL-2 gene is active in T cells."
+    whole = document(
+        text, tokens=((0, 3), (4, 13), (14, 16), (17, 23), (24, 26), (27, 34), (34, 35))
+    )
+    assert named(model.predict(whole)) == [[("IL-2 gene", "DNA"), ("T cells", "cell")]]
+
+
+def test_streaming_reads_no_further_than_it_must(model):
+    def endless():
+        while True:
+            yield documents(SENTENCES[:1])[0].text + " " * 5000
+
+    assert keys([next(model.stream(endless()))]) == keys(documents())[:1]
+
+
+def test_entities_out_of_reach_are_counted_and_scored(model):
+    spans = [(0, 2, "DNA"), (4, 8, "virus"), (0, 23, "DNA"), (29, 38, "cell")]
+    gold = document("The IL-2 gene is active in T cells. We saw it.", *spans, discontinuous=2)
+    report = nner_jax.evaluate([gold], model)
+    assert set(report["out_of_reach"].values()) == {1}
+    assert (report["gold"], report["correct"], report["discontinuous"]) == (4, 0, 2)
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("model.safetensors", lambda content: content[:-9], "model.safetensors: damaged"),
+        ("model.safetensors", lambda content: b"", "model.safetensors: damaged"),
+        ("model.safetensors", lambda content: content[:-4] + b"ABCD", "checksum"),
+        ("model.safetensors", None, "has no model.safetensors"),
+        ("model.json", lambda content: content[:40], "model.json: damaged"),
+        ("model.json", lambda content: b"[]", "model.json: damaged"),
+        ("model.json", lambda content: content.replace(b'"DNA",', b""), "checksum"),
+        ("model.json", lambda content: content.replace(b'version": 1', b'version": 2'), "Upgrade"),
+    ],
+)
+def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
+    content = (copy / file).read_bytes()
+    (copy / file).unlink()
+    if damage:
+        (copy / file).write_bytes(damage(content))
+    status, out, err = cli("predict", f"--model={copy}", "--text=a")
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+def test_a_model_survives_the_reformatting_of_its_json(copy, model):
+    (copy / "model.json").write_text(
+        json.dumps(json.loads((copy / "model.json").read_text())) + "\r\n"
+    )
+    assert nner_jax.load(copy).threshold == model.threshold
+    assert sorted(path.name for path in copy.iterdir()) == ["model.json", "model.safetensors"]

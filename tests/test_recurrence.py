@@ -1,0 +1,33 @@
+import jax
+import numpy as np
+import pytest
+from jax.test_util import check_grads
+
+from nner_jax.encoders.recurrence import BiLstm, lstm
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_written_gradient_passes_a_numerical_check(reverse):
+    random = np.random.default_rng(0)
+    kernel, bias, inputs = (random.normal(size=shape) for shape in [(7, 12), 12, (5, 2, 4)])
+    keep = (random.random((5, 2, 1)) < 0.7).astype(float)
+    with jax.enable_x64():
+        run = jax.jit(lambda *arguments: lstm(*arguments, keep, reverse))
+        check_grads(run, (kernel, bias, inputs), order=1, modes=["rev"])
+
+
+def test_packed_sentences_equal_pytorch_on_each_alone():
+    torch = pytest.importorskip("torch")
+    segments = np.array([[1, 1, 1, 2, 3, 3, 0]])
+    inputs = np.random.default_rng(0).normal(size=(1, 7, 4)).astype(np.float32)
+    ours, variables = BiLstm(3).init_with_output(jax.random.key(0), inputs, segments)
+    oracle = torch.nn.LSTM(4, 3, batch_first=True, bidirectional=True)
+    state = {}
+    for name, suffix in [("forward", "l0"), ("backward", "l0_reverse")]:
+        kernel, bias = (np.array(variables["params"][name][part]) for part in ("kernel", "bias"))
+        state |= {f"weight_ih_{suffix}": kernel[:4].T, f"weight_hh_{suffix}": kernel[4:].T}
+        state |= {f"bias_ih_{suffix}": bias, f"bias_hh_{suffix}": 0 * bias}
+    oracle.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
+    for sentence in (slice(0, 3), slice(3, 4), slice(4, 6)):
+        expected = oracle(torch.tensor(inputs[:, sentence]))[0].detach().numpy()
+        np.testing.assert_allclose(ours[:, sentence], expected, atol=1e-5)

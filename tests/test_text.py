@@ -1,0 +1,65 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nner_jax.text import sentence_breaks, split_words
+from nner_jax.text.sentences import sentence_starts
+from tests.helpers import document
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("IL-2 (p50)_x", "IL - 2 ( p50 ) _ x"),
+        ("cafe\u0301 naïve", "cafe\u0301 naïve"),
+        ("東京大学のIL2", "東 京 大 学 の IL2"),
+        ("ที่นี่", "ที่ นี่"),
+        ("a👩\u200d🔬b 🇳🇴", "a 👩\u200d🔬 b 🇳🇴"),
+        ("\ufeffzero\u200bwidth\u00a0co\u00adop\r\n", "zero width co\u00adop"),
+    ],
+)
+def test_words(text, words):
+    assert split_words(text)[0] == words.split(" ")
+
+
+@given(st.text())
+def test_offsets_point_into_the_untouched_text_and_lose_no_letter(text):
+    words, starts, ends = split_words(text)
+    assert [text[start:end] for start, end in zip(starts, ends, strict=True)] == words
+    assert all(end <= start for end, start in zip(ends, starts[1:], strict=False))
+    assert [c for c in "".join(words) if c.isalnum()] == [c for c in text if c.isalnum()]
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_the_ascii_shortcut_follows_the_general_rule(text):
+    assert split_words(text)[0] == split_words(text + " é")[0][:-1]
+
+
+def test_given_tokens_cut_words():
+    assert split_words("cannot go", [(0, 3), (3, 6), (7, 9)])[0] == ["can", "not", "go"]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Dr. Smith met Mr. J. R. Ewing. |They left.",
+        "See Fig. 3 and Lee et al. (1999), e.g. IL-2. |E. coli grew.",
+        "It needs kinase C. |The U.S. Army bought 3.5 tons.",
+        '"Why?" she asked. |"Because!" |He left.',
+        "Acme Inc. Chairman Lee spoke.\r\n|It rained\r\nall day\r\n\r\n|next part",
+        "你好。|再见！|好",
+    ],
+)
+def test_sentences(marked):
+    text = marked.replace("|", "")
+    edges = [0, *sentence_starts(text), len(text)]
+    assert [text[start:end] for start, end in pairwise(edges)] == marked.split("|")
+
+
+def test_only_training_data_keeps_a_break_out_of_an_entity():
+    example = document("I saw Mamma Mia! The Musical twice.", (6, 28, "WORK"))
+    starts = split_words(example.text)[1]
+    assert sentence_breaks(example, starts, keep_entities_whole=False) == {5}
+    assert sentence_breaks(example, starts, keep_entities_whole=True) == set()

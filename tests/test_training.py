@@ -1,0 +1,201 @@
+import json
+import shutil
+import signal
+
+import filelock
+import jax
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import nner_jax
+from nner_jax import InputError, TrainingError
+from nner_jax.config import DataConfig, TrainConfig, resolve
+from nner_jax.devices import mesh_of, place_batch
+from nner_jax.training.experiment import Experiment
+from nner_jax.training.optimizer import make_optimizer, rate_factor
+from nner_jax.training.splits import load_splits
+from nner_jax.training.step import Stepper
+from tests import helpers
+from tests.helpers import checkpoints, finish, metrics, start, tiny_config, weights
+
+
+def kill_in(function, call):
+    """A prelude by which the process dies on entering `function` for that time."""
+    module, name = function.rsplit(".", 1)
+    return f"""
+import itertools, os, pkgutil, signal
+owner, calls = pkgutil.resolve_name({module!r}), itertools.count(1)
+original = getattr(owner, {name!r})
+def deadly(*arguments, **options):
+    if next(calls) == {call}:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return original(*arguments, **options)
+setattr(owner, {name!r}, deadly)
+"""
+
+
+@pytest.fixture
+def used(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "used")
+
+
+@pytest.fixture
+def flags(corpus, tmp_path):
+    config = helpers.write_config(tmp_path / "config.py", tiny_config(corpus))
+    return f"--config={config}", f"--workdir={tmp_path / 'run'}"
+
+
+def test_a_workdir_holds_results_and_curves(trained):
+    results = json.loads((trained / "results.json").read_text())
+    assert results["dev"]["f1"] == metrics(trained, "dev/f1")[-1][1] == 1
+    assert checkpoints(trained) == [120, 240]
+    events = EventAccumulator(str(trained / "tensorboard")).Reload().Scalars("train/loss")
+    curve = metrics(trained, "train/loss")
+    assert [step for step, _ in curve] == [50, 100, 150, 200, 240]
+    np.testing.assert_allclose([(event.step, event.value) for event in events], curve, rtol=1e-6)
+
+
+def test_kills_at_any_moment_change_no_weight(trained, flags, tmp_path):
+    flags = *flags, "--config.train.checkpoint_every=25"
+    for prelude in [
+        helpers.signal_at(60, "SIGKILL"),
+        kill_in("orbax.checkpoint:StandardCheckpointHandler.finalize", 1),  # Inside a save.
+        kill_in("shutil.rmtree", 2),  # While an old checkpoint is deleted.
+        kill_in("safetensors.numpy.save", 1),  # Between the two files of the model.
+    ]:
+        finish(start(*flags, prelude=prelude), -signal.SIGKILL)
+    _, err = finish(start(*flags, prelude=helpers.signal_at(130, "SIGTERM")), 143)
+    assert "saved step 132" in err
+    assert "Resuming at step 132" in finish(start(*flags))[1]
+    assert weights(tmp_path / "run") == weights(trained)
+    assert metrics(tmp_path / "run", "dev/f1") == metrics(trained, "dev/f1")
+    assert sorted(path.name for path in (tmp_path / "run/checkpoints").iterdir()) == ["225", "240"]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda content: content[:99], lambda content: content[:-300] + bytes(300)]
+)
+def test_a_damaged_newest_checkpoint_is_set_aside(used, trained, corpus, damage):
+    files = [path for path in (used / "checkpoints/240/state").rglob("*") if path.is_file()]
+    largest = max(files, key=lambda path: path.stat().st_size)
+    largest.write_bytes(damage(largest.read_bytes()))
+    nner_jax.train(tiny_config(corpus), used)
+    assert len(list(used.glob("damaged-checkpoint-240-*"))) == 1
+    assert checkpoints(used) == [120, 240]
+    assert weights(used) == weights(trained)
+
+
+def test_a_full_disk_loses_nothing_older(used, trained, flags):
+    shutil.rmtree(used / "checkpoints/240")
+    flags = flags[0], f"--workdir={used}", "--config.train.checkpoint_every=10"
+    no_room = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))"
+    _, err = finish(start(*flags, prelude=no_room), 1)
+    assert "cannot save step 130" in err
+    assert checkpoints(used) == [120]
+    finish(start(*flags))
+    assert weights(used) == weights(trained)
+
+
+def test_a_used_workdir_refuses_another_experiment(used, corpus, tmp_path):
+    with pytest.raises(InputError, match=r"train.learning_rate was 0.02 and is now 0.5"):
+        nner_jax.train(tiny_config(corpus), used, {"train.learning_rate": 0.5})
+    fewer = helpers.write_corpus(tmp_path / "fewer.jsonl", helpers.documents()[1:])
+    with pytest.raises(InputError, match=r"data.train was '6 documents.* is now '5 documents"):
+        nner_jax.train(tiny_config(corpus), used, {"data.train": fewer})
+    with filelock.FileLock(used / ".lock"), pytest.raises(InputError, match="another run"):
+        nner_jax.train(tiny_config(corpus), used)
+    (used / "run.json").unlink()
+    with pytest.raises(InputError, match="would overwrite"):
+        nner_jax.train(tiny_config(corpus), used)
+
+
+def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(corpus, tmp_path, monkeypatch):
+    def spoiled(experiment, mesh):
+        def step(state, *rest):
+            if state.step == 4:
+                state = state._replace(params=jax.tree.map(lambda x: x * np.nan, state.params))
+            return sound(state, *rest)
+
+        stepper = Stepper(experiment, mesh)
+        sound, stepper.step = stepper.step, step
+        return stepper
+
+    monkeypatch.setattr("nner_jax.training.loop.Stepper", spoiled)
+    with pytest.raises(TrainingError, match="not finite at step 5"):
+        nner_jax.train(tiny_config(corpus), tmp_path, {"train.checkpoint_every": 2})
+    assert checkpoints(tmp_path) == [2, 4]
+
+
+def test_early_stopping_and_the_profiler(corpus, tmp_path):
+    overrides = {"train.eval_every": 20, "train.patience": 2}
+    nner_jax.train(tiny_config(corpus), tmp_path, overrides, profile_steps=2)
+    scores = [f1 for _, f1 in metrics(tmp_path, "dev/f1")]
+    assert scores.index(max(scores)) == len(scores) - 3
+    assert checkpoints(tmp_path)[-1] < 240
+    assert list((tmp_path / "profile").rglob("*.xplane.pb"))
+
+
+def first_outcome(config, overrides):
+    experiment = Experiment(resolve(config, overrides), helpers.documents())
+    mesh = mesh_of(jax.devices())
+    stepper = Stepper(experiment, mesh)
+    batch = place_batch(experiment.examples, experiment.rows(0).padded(stepper.row_multiple), mesh)
+    return stepper.step(stepper.initial_state(), batch, np.int32(0), np.zeros(1, bool))[1][:2]
+
+
+def test_accumulation_and_rematerialisation_change_no_gradient(corpus, tiny_bert):
+    config = tiny_config(corpus, bert=tiny_bert)
+    config.encoder.dropout = 0.0
+    saving = first_outcome(config, {"train.accumulate": 2, "encoder.rematerialize": True})
+    np.testing.assert_allclose(saving, first_outcome(config, {}), rtol=1e-4)
+
+
+def test_the_schedule_warms_up_and_each_part_has_its_rate():
+    config = TrainConfig(
+        learning_rate=0.1, encoder_learning_rate=0.001, warmup=0.2, schedule="linear"
+    )
+    factors = [float(rate_factor(config, 10, step)) for step in (0, 1, 6, 10)]
+    assert factors == pytest.approx([0.5, 1, 0.5, 0])
+    params = {"encoder": np.ones(1), "head": np.ones(1)}
+    optimizer = make_optimizer(config, 10)
+    updates, _ = optimizer.update(params, optimizer.init(params), params)
+    assert [updates[part][0] for part in params] == pytest.approx([-0.0005, -0.05], rel=1e-3)
+
+
+@pytest.mark.parametrize(("epochs", "max_steps", "total"), [(3, 100, 3), (100, 3, 3), (0, 0, 60)])
+def test_the_shorter_limit_counts(corpus, epochs, max_steps, total):
+    overrides = {"train.epochs": epochs, "train.max_steps": max_steps, "batch.rows": 9}
+    assert (
+        Experiment(resolve(tiny_config(corpus), overrides), helpers.documents()).total_steps
+        == total
+    )
+
+
+def test_without_dev_a_seeded_share_is_held_out(tmp_path):
+    lines = [f"We saw [X gene {number}] here." for number in range(40)]
+    many = helpers.write_corpus(tmp_path / "many.jsonl", helpers.documents(lines))
+    one = helpers.write_corpus(tmp_path / "one.jsonl", helpers.documents([" ".join(lines)]))
+    for path in (many, one):
+        first, again, other = (load_splits(DataConfig(train=str(path)), seed) for seed in (0, 0, 1))
+        assert (len(first.train), len(first.dev)) == (36, 4)
+        assert first.dev == again.dev != other.dev
+        names = {e.text for each in [*first.train, *first.dev] for e in each.entities}
+        assert names == {
+            each.text[e.start : e.end] for each in first.train + first.dev for e in each.entities
+        }
+        assert len(names) == 40
+
+
+def test_the_custom_config_learns_fifty_sentences_without_spaces(tmp_path):
+    cities, ends = (
+        "北京 上海 广州 深圳 南京 杭州 成都 武汉 西安 天津".split(),
+        "读书 教书 工作 开会 参观".split(),
+    )
+    lines = [f"他在[ORG [LOC {city}]大学]{end}。" for city in cities for end in ends]
+    corpus = helpers.write_corpus(tmp_path / "chinese.jsonl", helpers.documents(lines))
+    small = {"encoder.vectors": "", "encoder.word_size": 16, "encoder.hidden_size": 32}
+    results = nner_jax.train("custom", tmp_path / "run", {"data.train": corpus, **small})
+    assert (results["dev"]["f1"], results["test"]) == (1, None)
+    found = nner_jax.load(tmp_path / "run/model").predict("他在南京大学教书。")
+    assert helpers.named(found) == [[("南京大学", "ORG"), ("南京", "LOC")]]
