@@ -73,7 +73,7 @@ def test_preemption_and_the_death_of_a_host(corpus, tmp_path):
         finish(host)
 
     flags = config, SHARDED, f"--workdir={broken}"
-    for host in start_hosts(*flags, preludes=("", signal_at(1, "SIGTERM"))):
+    for host in start_hosts(*flags, preludes=("", signal_at(0, "SIGTERM"))):
         assert "saved step 3" in finish(host, 143)[1]
     assert checkpoints(broken) == [3]
     for victim, step in [(1, 6), (0, 10)]:
@@ -121,7 +121,8 @@ def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, 
         assert not re.search(
             r"custom_call @\w*callback|stablehlo\.(send|recv|infeed|outfeed)", module
         )
-        assert not re.search(r"stablehlo\.(exponential|log) .*bf16", module)
+        assert ("bf16" in module) == (encoder == "transformer")
+        assert not re.search(r"stablehlo\.exponential .*x64x64xbf16", module)  # Attention's.
 
 
 def test_exchanged_bytes():

@@ -65,7 +65,7 @@ def test_brat_however_it_was_saved(tmp_path, resaving):
         "T3\tY 4 7;8 12\tnew IL-2\n#1\tAnnotatorNotes T1\tsure\n"
     )
     (tmp_path / "a.txt").write_bytes(RESAVINGS[resaving]("The new\nIL-2 gene\n"))
-    (found,), _ = read(tmp_path, RESAVINGS[resaving](annotations), "a.ann")
+    (found,), _ = read(tmp_path, RESAVINGS[resaving](annotations), "a.ANN")
     assert [(e.text.split(), e.label) for e in found.entities] == [
         (["new", "IL-2"], "Y"),
         (["IL-2", "gene"], "DNA"),
@@ -107,6 +107,8 @@ def test_plain_text_stays_whole_and_is_no_training_data(tmp_path, text):
         ('{"tokenized_text": ["a"], "ner": [[0, 1, "X"]]}', "outside the 1 tokens"),
         ('{"sentences": [["a"], ["b"]], "ner": [[], [[0, 0, "X"]]]}', "outside its sentence"),
         ("a O\nb O\nc PER\nd B-X\n", "data:3: 'PER' is no tag"),
+        ("O O\nB-X O\n", "column 1 holds tags"),
+        ('{"text": "a", "spans": [], "answer": "Accept"}', "accept, reject or ignore"),
         ("a O\nb O\nc\nd B-X\n", "data:3: it has 1 columns"),
         ("a b\n0,1 X\n\nc d\n0,1 X|1;2 Y\n", "data:5: '1;2 Y' is no mention"),
         (b"a O\ncaf\xe9 O\n", "data:2: not UTF-8 text.*--encoding"),

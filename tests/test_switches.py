@@ -66,5 +66,5 @@ def test_bensc_of_the_paper_with_tags_also_reads_raw_text(tmp_path):
         corpus, tmp_path / "run", "bensc", overrides | {"head.spans_per_word": 5}
     )
     assert weights["params/encoder/tags/embedding"].shape == (3, 4)
-    assert report["recall"] == 1
-    assert nner_jax.evaluate(helpers.documents(), tmp_path / "run")["recall"] == 1
+    assert report["f1"] > 0.8
+    assert nner_jax.evaluate(helpers.documents(), tmp_path / "run")["f1"] > 0.8

@@ -66,15 +66,19 @@ def test_kills_at_any_moment_change_no_weight(trained, flags, tmp_path):
     ]:
         finish(start(*flags, prelude=prelude), -signal.SIGKILL)
     _, err = finish(start(*flags, prelude=helpers.signal_at(130, "SIGTERM")), 143)
-    assert "saved step 132" in err
-    assert "Resuming at step 132" in finish(start(*flags))[1]
+    assert "saved step 133" in err
+    assert "Resuming at step 133" in finish(start(*flags))[1]
     assert weights(tmp_path / "run") == weights(trained)
     assert metrics(tmp_path / "run", "dev/f1") == metrics(trained, "dev/f1")
     assert sorted(path.name for path in (tmp_path / "run/checkpoints").iterdir()) == ["225", "240"]
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda content: content[:99], lambda content: content[:-300] + bytes(300)]
+    "damage",
+    [
+        lambda content: content[:99],
+        lambda content: content[:999] + bytes(len(content) - 1998) + content[-999:],
+    ],
 )
 def test_a_damaged_newest_checkpoint_is_set_aside(used, trained, corpus, damage):
     files = [path for path in (used / "checkpoints/240/state").rglob("*") if path.is_file()]
@@ -157,7 +161,7 @@ def test_the_schedule_warms_up_and_each_part_has_its_rate():
     )
     factors = [float(rate_factor(config, 10, step)) for step in (0, 1, 6, 10)]
     assert factors == pytest.approx([0.5, 1, 0.5, 0])
-    params = {"encoder": np.ones(1), "head": np.ones(1)}
+    params = {"encoder": np.ones(1, "f4"), "head": np.ones(1, "f4")}
     optimizer = make_optimizer(config, 10)
     updates, _ = optimizer.update(params, optimizer.init(params), params)
     assert [updates[part][0] for part in params] == pytest.approx([-0.0005, -0.05], rel=1e-3)

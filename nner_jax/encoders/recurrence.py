@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-State = tuple[Float[Array, "B H"], Float[Array, "B H"]]
-Trace = tuple[Float[Array, "T B D+H"], Float[Array, "T B H"], Float[Array, "T B 4*H"]]
+State = tuple[Array, Array]  # The output and the memory, each [B, H].
+Trace = tuple[Array, Array, Array]  # For each step: what it saw, its memory and its gates.
 
 
 class Lstm(nn.Module):
@@ -77,7 +77,7 @@ def _forward(
         return state, (state[0], (seen, memory, gates))
 
     start: State = (jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype),) * 2
-    _, (outputs, trace) = jax.lax.scan(step, start, (inputs, keep), reverse=reverse)
+    outputs, trace = jax.lax.scan(step, start, (inputs, keep), reverse=reverse)[1]
     return outputs, (kernel, keep, trace)
 
 
@@ -97,9 +97,8 @@ def _backward(
         return (d_hidden * kept, d_memory * kept), (d_word, d_gate)
 
     start: State = (jnp.zeros_like(d_outputs[0]),) * 2
-    _, (d_inputs, d_gates) = jax.lax.scan(
-        step, start, (d_outputs, memories, gates, keep), reverse=not reverse
-    )
+    steps = (d_outputs, memories, gates, keep)
+    d_inputs, d_gates = jax.lax.scan(step, start, steps, reverse=not reverse)[1]
     return jnp.einsum("tbd,tbg->dg", seen, d_gates), d_gates.sum(axis=(0, 1)), d_inputs, None
 
 

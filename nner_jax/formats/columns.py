@@ -166,6 +166,8 @@ def _layout(text: Text, reading: Reading) -> _Layout:
     indexed = width > 2 and sum(row[0].isdecimal() for row in rows) >= max(len(rows) - 1, 1)
     indexed &= not all(TAG.fullmatch(row[1]) for row in rows)
     token = int(indexed)
+    if all(TAG.fullmatch(row[token]) for row in rows) and len({row[token] for row in rows}) > 1:
+        raise InputError(f"{text.name}: column {token + 1} holds tags, but must hold the tokens.")
     tags = [c for c in _tag_columns(rows, width, numbers=False) if c > token]
     tags = tags or _tag_columns(rows, width, numbers=True) or [width - 1]
     others = [column for column in range(token + 1, width) if column not in tags]

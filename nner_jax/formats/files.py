@@ -60,17 +60,24 @@ def find_files(source: PathLike) -> list[File]:
 
 def _partners(path: epath.Path) -> Iterator[File]:
     """The other half of a text and its standoff annotations."""
-    name = path.name.removesuffix(".gz")
+    name = _plain_name(path.name)
     for pair in PAIRS.values():
         for own, other in (pair, pair[::-1]):
-            for zipped in ("", ".gz") if name.endswith(own) else ():
-                partner = path.parent / (name.removesuffix(own) + other + zipped)
-                if partner.exists():
-                    yield _file(partner, partner.name)
+            endings = (other, other.upper(), f"{other}.gz") if name.endswith(own) else ()
+            paths = (path.parent / (name.removesuffix(own) + ending) for ending in endings)
+            if partner := next((candidate for candidate in paths if candidate.exists()), None):
+                yield _file(partner, partner.name)
+
+
+def _plain_name(name: str) -> str:
+    """Without ".gz", and with an ending such as ".TXT" in lower case."""
+    return re.sub(
+        r"(?i)\.(txt|ann|sgm|apf\.xml)$", lambda end: end[0].lower(), name.removesuffix(".gz")
+    )
 
 
 def _file(path: epath.Path, relative: str) -> File:
-    return File(str(path), relative.removesuffix(".gz"), partial(path.open, "rb"))
+    return File(str(path), _plain_name(relative), partial(path.open, "rb"))
 
 
 def _walk(folder: epath.Path, prefix: str) -> Iterator[File]:
@@ -98,7 +105,7 @@ def _members(archive: File) -> list[File]:
             if content and not member.name.rpartition("/")[2].startswith("."):
                 opener = partial(io.BytesIO, content.read())
                 name = member.name.removeprefix("./")
-                files.append(File(f"{archive.name}/{name}", name.removesuffix(".gz"), opener))
+                files.append(File(f"{archive.name}/{name}", _plain_name(name), opener))
     return sorted(files, key=lambda file: file.path)
 
 

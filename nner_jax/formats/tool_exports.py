@@ -3,6 +3,7 @@
 from typing import Any
 
 from nner_jax.document import Document
+from nner_jax.errors import brief
 from nner_jax.formats.checks import Source, from_text
 from nner_jax.formats.fields import Record, field, fields, items, row
 from nner_jax.formats.offsets import Mention
@@ -28,17 +29,24 @@ def parse_doccano(record: Record, source: Source) -> Document:
 
 
 def parse_prodigy(record: Record, source: Source) -> Document | None:
-    if record.get("answer", "accept") != "accept":
+    if not _is_accepted(record, source):
         source.note("records whose answer is not accept, left out", record["answer"])
         return None
     mentions = []
     for span in items(record, "spans", source):
         mention = Mention(*fields(span, "start end label", source))._replace(text=span.get("text"))
-        if span.get("answer", "accept") == "accept":
+        if _is_accepted(span, source):
             mentions.append(mention)
         else:
             source.note("spans whose answer is not accept, left out", mention.label)
     return from_text(field(record, "text", str, source), mentions, source)
+
+
+def _is_accepted(record: Record, source: Source) -> bool:
+    answer = record.get("answer", "accept")
+    if answer not in ("accept", "reject", "ignore"):
+        raise source.error(f'"answer" is {brief(answer)}, but must be accept, reject or ignore.')
+    return bool(answer == "accept")
 
 
 def parse_label_studio(record: Record, source: Source) -> Document | None:
@@ -59,10 +67,12 @@ def parse_label_studio(record: Record, source: Source) -> Document | None:
     truths = [a for a in finished if isinstance(a, dict) and a.get("ground_truth")]
     mentions = []
     for result in field((truths or finished)[-1], "result", list, source):
-        if isinstance(result, dict) and result.get("type", "labels") != "labels":
-            source.note("results that are no spans, left out", result["type"])
+        is_relation = isinstance(result, dict) and result.get("type") == "relation"
+        value = {} if is_relation else field(result, "value", dict, source)
+        if "labels" in value:
+            mentions += _label_studio_mentions(value, source)
         else:
-            mentions += _label_studio_mentions(field(result, "value", dict, source), source)
+            source.note("results that are no labelled spans, left out", result.get("type"))
     return from_text(text, mentions, source)
 
 
