@@ -92,5 +92,5 @@ def _read(source: Documents, reading: Reading) -> list[Document]:
     if not isinstance(source, str | os.PathLike):
         return list(source)
     documents = list(read_source(source, reading))
-    reading.notes.warn()
+    reading.notes.warn(source)
     return documents

@@ -62,7 +62,7 @@ def evaluate(
         raise InputError(f"--output is {output}, but must end in .json or .html.")
     _protect(output, input, predictions, model)
     gold = list(read_source(input, dataclasses.replace(reading, gold=True)))
-    reading.notes.warn()
+    reading.notes.warn(input)
     if not gold:
         raise InputError(f"{input}: it holds no documents.")
     predicted: list[Document] = []
@@ -113,14 +113,14 @@ def predict(
     else:
         write_documents(found, output, "jsonl", reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
-    reading.notes.warn(only=r"(records|files that) ")
+    reading.notes.warn(input, only=r"(records|files that) ")
 
 
 def convert(input: str, reading: Reading, output: str = "-", to: str = "jsonl") -> None:
     """Writes documents in another format."""
     _protect(output, input)
     write_documents(read_source(input, reading), output, to, reading.notes)
-    reading.notes.warn()
+    reading.notes.warn(input)
 
 
 def inspect(input: str, reading: Reading) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +40,8 @@ def replacing(path: epath.Path) -> Iterator[epath.Path]:
         if is_local(path) and os.path.isfile(scratch):
             with open(scratch, "rb+") as written:
                 os.fsync(written.fileno())
+            if os.path.isfile(path):
+                shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         remove(scratch)

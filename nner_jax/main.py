@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from nner_jax import flags
+from nner_jax import commands, flags
 from nner_jax.allocator import keep_freed_memory
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.reports.terminal import inert
@@ -23,6 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     keep_freed_memory()
     try:
         command, given = flags.parse(arguments)
+        if command is not commands.train:  # Which saves a checkpoint instead.
+            # Exiting through Python removes an unfinished output file.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         command(**given)
         sys.stdout.flush()
     except InputError as error:

@@ -20,10 +20,12 @@ class Notes:
         if self._limit is None or self.counts[kind] <= self._limit:
             self.places[kind].append(place)
 
-    def warn(self, only: str = "") -> None:
+    def warn(self, source: object, only: str = "") -> None:
         """Logs a line for each kind that begins with the pattern `only`."""
         for kind, count in self.counts.items():
             if not re.match(only, kind):
                 continue
             more = "; ..." if count > len(self.places[kind]) else ""
-            log.warning("%s: %d (%s%s)", kind, count, "; ".join(self.places[kind]), more)
+            log.warning(
+                "%s: %s: %d (%s%s)", source, kind, count, "; ".join(self.places[kind]), more
+            )

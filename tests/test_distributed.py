@@ -127,7 +127,8 @@ def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, 
 
 def test_exchanged_bytes():
     hlo = """
-      %a = (f32[10,2]{1,0}, bf16[4]{0}) all-reduce(%x, %y), to_apply=%sum
+      %a = (f32[10,2]{1,0}, bf16[4]{0}) all-reduce(%x, %y), channel_id=1, to_apply=%sum
+      %again = (f32[10,2]{1,0}, bf16[4]{0}) all-reduce(%v, %w), channel_id=1
       %b = (f32[1], f32[8]) all-gather-start(%z)
       %c = f32[8]{0} all-gather-done(%b)
       %d = f32[999] add(%all-reduce.1, %c)

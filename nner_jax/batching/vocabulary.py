@@ -15,6 +15,7 @@ from nner_jax.batching.words import Words
 
 UNKNOWN = 0  # Of words, characters and tags alike; the ids of known ones start at 1.
 RARE_COUNT = 2
+MOST_WORDS = 100_000  # Every step updates the whole table, so its size is bounded.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Vocabulary:
         for word, count in zip(corpus.spellings, np.bincount(corpus.forms).tolist(), strict=True):
             counts[word.lower() if lowercase else word] += count
         return cls(
-            words=sorted(counts, key=lambda word: (-counts[word], word)),
+            words=sorted(counts, key=lambda word: (-counts[word], word))[:MOST_WORDS],
             rare_from=1 + sum(count > RARE_COUNT for count in counts.values()),
             lowercase=lowercase,
             alphabet="".join(sorted({"\0"}.union(*corpus.spellings))),

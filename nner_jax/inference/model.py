@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from jax.sharding import Mesh
@@ -95,15 +96,12 @@ class Model:
     def matrices(self) -> dict[str, dict[str, dict[str, float]]]:
         """What the head learned about pairs of labels: by title, row and column."""
         names = ["(none)", *self.labels]
-        return {
-            title: {
-                name: dict(zip(names, row, strict=True))
-                for name, row in zip(names, matrix.tolist(), strict=True)
-            }
-            for title, matrix in self.network.head.matrices(
-                self.variables["params"]["head"]
-            ).items()
-        }
+        learned = self.network.head.matrices(self.variables["params"]["head"])
+
+        def by_name(values: Sequence[Any]) -> dict[str, Any]:
+            return dict(zip(names, values, strict=True))
+
+        return {title: by_name([*map(by_name, table.tolist())]) for title, table in learned.items()}
 
     def _options(self, threshold: float | None, overlap: str | None) -> tuple[float, str]:
         if threshold is not None and not 0 < threshold <= 1:
@@ -127,9 +125,8 @@ class Model:
         findings = Findings(examples, threshold)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[tuple[Rows, ScoredSpans]] = deque()
-        for planned in pack(
-            examples.passages.slots, self.row_length, self.rows_per_batch
-        ).batches():
+        plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
+        for planned in plan.batches():
             rows = planned.padded(self.mesh.size)
             batch = place_batch(examples, rows, self.mesh)
             spans = predict_step(

@@ -19,7 +19,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}]"
 _WORD = regex.compile(
-    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|{_JOINER}+(?={_LETTER}))*|(?!{_INVISIBLE})\X)", regex.V1
+    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|{_JOINER}+(?={_LETTER}))*+|(?!{_INVISIBLE})\X)", regex.V1
 )
 # The same rule for ASCII, several times faster.
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]+|[!-~])")

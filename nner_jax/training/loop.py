@@ -82,6 +82,8 @@ class Run:
             *("Resuming at" if restored else "Starting at", self.step, experiment.total_steps),
             *(self._mesh.size, jax.default_backend(), folder),
         )
+        if experiment.plan.batch_slots < self._stepper.row_multiple * experiment.row_length:
+            log.warning("A batch has too few rows to keep every device busy; raise batch.rows.")
 
     def to_the_end(self, stop: threading.Event, profiler: Profiler) -> None:
         total, eval_every = self._experiment.total_steps, self._experiment.eval_every

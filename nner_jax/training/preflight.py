@@ -22,7 +22,8 @@ from nner_jax.training.splits import load_splits
 from nner_jax.training.step import Stepper
 
 _COLLECTIVE = re.compile(
-    r"= (.*?) (?:all-reduce|all-gather|reduce-scatter|all-to-all|collective-permute)(?:-done)?\("
+    r"= (.*?) (?:all-reduce|all-gather|reduce-scatter|all-to-all|collective-permute)"
+    r"(?:-done)?\((?:.*channel_id=(\d+))?"
 )
 _ARRAY = re.compile(r"\b(?:pred|[a-z]+(\d+))\[([\d,]*)\]")
 
@@ -41,7 +42,7 @@ def check(config: Config, topology: str) -> Iterator[str]:
         config = dataclasses.replace(config, encoder=on_tpu)
     experiment = Experiment(config, load_splits(config.data, config.seed).train)
     yield f"{topology}: {mesh.size} chips, {mesh.devices[0].device_kind}"
-    yield f"{'step':<8}{'batch':>12}{'MB per chip':>14}{'MB exchanged':>14}{'GFLOP per chip':>16}"
+    yield f"{'step':<8}{'batch':>12}{'MB per chip':>14}{'MB exchanged':>14}"
     for name, shape, step, arguments in steps(experiment, mesh):
         try:
             compiled = step.lower(*arguments).compile()
@@ -54,9 +55,7 @@ def check(config: Config, topology: str) -> Iterator[str]:
                 "encoder.rematerialize."
             ) from error
         memory, exchanged = _memory(compiled.memory_analysis()), exchanged_bytes(compiled.as_text())
-        work = compiled.cost_analysis()["flops"]
-        sizes = f"{memory / 1e6:>14.1f}{exchanged / 1e6:>14.1f}{work / 1e9:>16.1f}"
-        yield f"{name:<8}{shape:>12}{sizes}"
+        yield f"{name:<8}{shape:>12}{memory / 1e6:>14.1f}{exchanged / 1e6:>14.1f}"
 
 
 def steps(experiment: Experiment, mesh: Mesh) -> Iterator[tuple[str, str, Any, tuple[Any, ...]]]:
@@ -85,9 +84,12 @@ def steps(experiment: Experiment, mesh: Mesh) -> Iterator[tuple[str, str, Any, t
 
 def exchanged_bytes(hlo: str) -> int:
     """The size of the results of all collectives; one inside a loop counts once."""
+    # The compiler spreads a collective over several instructions, which share its channel.
+    found = enumerate(_COLLECTIVE.findall(hlo))
+    results = {channel or index: result for index, (result, channel) in found}
     return sum(
         int(bits or 8) // 8 * math.prod(int(size) for size in sizes.split(",") if size)
-        for result in _COLLECTIVE.findall(hlo)
+        for result in results.values()
         for bits, sizes in _ARRAY.findall(result)
     )
 

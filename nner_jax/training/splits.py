@@ -48,7 +48,7 @@ def _read(config: DataConfig, split: str) -> list[Document]:
         return []
     reading = Reading(config.format, config.tag_names, config.encoding, config.offsets, gold=True)
     documents = list(read_source(source, reading, config.corpus_dir, config.split_lists))
-    reading.notes.warn()
+    reading.notes.warn(source)
     if not any(document.entities for document in documents):
         raise InputError(
             f"{source} (data.{split}): it holds no entities. "
