@@ -14,6 +14,7 @@ def get_config():
     config = use_corpus(defaults(encoder="lstm", head="bensc"), "genia")
     config.encoder.word_size = 300
     config.encoder.freeze_vectors = True
+    config.encoder.word_dropout = 0.0
     config.encoder.rare_word_dropout = 0.0
     config.encoder.character_size = 50
     config.encoder.tag_size = 50

@@ -9,6 +9,6 @@ from nner_jax.config import defaults, use_corpus
 def get_config():
     config = defaults(encoder="lstm", head="rbm")
     use_corpus(config, "genia")
-    config.train.epochs = 8
+    config.train.epochs = 7
     config.train.average = 0.998
     return config

@@ -13,6 +13,7 @@ from nner_jax.config import defaults, use_corpus
 def get_config():
     config = use_corpus(defaults(encoder="lstm", head="rbm"), "genia")
     config.encoder.word_size = 200
+    config.encoder.word_rate = 1.0
     config.encoder.character_size = 25
     config.encoder.hidden_size = 200
     config.head.undersampling = 25

@@ -8,5 +8,5 @@ from nner_jax.config import bundled, use_corpus
 
 def get_config():
     config = use_corpus(bundled("rbm_genia"), "jnlpba")
-    config.train.epochs = 6
+    config.train.epochs = 4
     return config

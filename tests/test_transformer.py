@@ -11,7 +11,8 @@ from flax.traverse_util import unflatten_dict
 from nner_jax import Document, InputError
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import TransformerConfig
-from nner_jax.encoders.bert import Bert, Dropout
+from nner_jax.encoders.bert import Bert
+from nner_jax.encoders.dropout import Dropout
 from nner_jax.encoders.pretrained import Checkpoint
 from nner_jax.encoders.transformer import TransformerEncoder
 from tests.helpers import PIECES

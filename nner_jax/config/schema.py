@@ -42,16 +42,18 @@ class LstmConfig:
     kind: str = "lstm"
     vectors: str = MINILM
     freeze_vectors: bool = False
+    word_rate: float = _number(0.25, 0.001, 10)
     lowercase: bool = True
     word_size: int = _number(200, 1)
     characters: bool = True
-    character_size: int = _number(25, 1)
+    character_size: int = _number(32, 1)
     character_window: int = _number(10, 1, 256)
     tag_size: int = _number(0)
     hidden_size: int = _number(200, 1)
     layers: int = _number(1, 1)
     input_dropout: float = _share(0.4)
     output_dropout: float = _share(0.3)
+    word_dropout: float = _share(0.06)
     rare_word_dropout: float = _share(0.5)
 
 
@@ -71,7 +73,7 @@ class RbmConfig:
     modification: bool = True
     undersampling: int = _number(0)
     max_span_length: int = _number(0, most=128)
-    hidden_size: int = _number(128, 1)
+    hidden_size: int = _number(160, 1)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from nner_jax.encoders.dropout import Dropout
+
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5)),
     "gelu_new": nn.gelu,
@@ -72,25 +74,6 @@ class Block(nn.Module):
         states = norm(name="mix_norm")(states + drop(dense(shape.size, name="mix")(mixed)))
         inner = ACTIVATIONS[shape.activation](dense(shape.inner_size, name="widen")(states))
         return norm(name="final_norm")(states + drop(dense(shape.size, name="narrow")(inner)))
-
-
-class Dropout(nn.Module):
-    """Dropout that spends a byte of randomness on a value, so its rate is in steps of 1/256.
-
-    Flax's spends four, and on a CPU drawing them is a visible share of a training step.
-    """
-
-    rate: float
-
-    @nn.compact
-    def __call__(self, values: Float[Array, "R W D"]) -> Float[Array, "R W D"]:
-        dropped = min(round(self.rate * 256), 255)
-        if not dropped:
-            return values
-        *rows, size = values.shape
-        bits = jax.random.bits(self.make_rng("dropout"), (*rows, -(-size // 4)))
-        draws = jnp.concatenate([(bits >> shift) & 255 for shift in (0, 8, 16, 24)], axis=-1)
-        return jnp.where(draws[..., :size] >= dropped, values * (256 / (256 - dropped)), 0)
 
 
 def attend(

@@ -14,6 +14,7 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.base import Encoder
+from nner_jax.encoders.dropout import Dropout
 from nner_jax.encoders.recurrence import BiLstm, Lstm
 from nner_jax.encoders.vectors import initial_vectors
 
@@ -35,7 +36,7 @@ class LstmEncoder(Encoder):
             dataclasses.replace(config, word_size=vectors.shape[1]),
             dataclasses.replace(vocabulary, words=words),
         )
-        return encoder, {f"{_collection(config)}/words": vectors}
+        return encoder, {f"{_collection(config)}/words": vectors / _word_scale(config)}
 
     @classmethod
     def from_json(cls, config: LstmConfig, saved: Mapping[str, Any]) -> Encoder:
@@ -53,27 +54,25 @@ class LstmEncoder(Encoder):
             parts.append(self._embed_characters(batch.inputs["characters"]))
         if config.tag_size:
             parts.append(self._embed_tags(batch.inputs["tags"], training))
-
-        def dropout(vectors: Array, rate: float) -> Array:
-            return nn.Dropout(rate, broadcast_dims=(1,), deterministic=not training)(vectors)
-
-        vectors = dropout(jnp.concatenate(parts, axis=-1), config.input_dropout)
+        vectors = Dropout(config.input_dropout * training)(jnp.concatenate(parts, axis=-1))
         for layer in range(config.layers):
             vectors = BiLstm(config.hidden_size, name=f"layer_{layer}")(vectors, batch.segments)
-            vectors = dropout(vectors, config.output_dropout)
+            vectors = Dropout(config.output_dropout * training)(vectors)
         return vectors
 
     def _embed_words(self, words: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
-        def random_table() -> Array:
-            shape = (len(self.lexicon.words) + 1, self.config.word_size)
-            return jax.random.uniform(self.make_rng("params"), shape, minval=-0.25, maxval=0.25)
+        config, scale = self.config, _word_scale(self.config)
 
-        table = self.variable(_collection(self.config), "words", random_table).value
+        def random_table() -> Array:
+            shape = (len(self.lexicon.words) + 1, config.word_size)
+            return jax.random.uniform(self.make_rng("params"), shape, minval=-1) * 0.25 / scale
+
+        table = self.variable(_collection(config), "words", random_table).value
         if training:
-            rate = self.config.rare_word_dropout
-            hidden = jax.random.bernoulli(self.make_rng("dropout"), rate, words.shape)
-            words = jnp.where(hidden & (words >= self.lexicon.rare_from), UNKNOWN, words)
-        return table[words]
+            rare = words >= self.lexicon.rare_from
+            rates = jnp.where(rare, config.rare_word_dropout, config.word_dropout)
+            words = jnp.where(jax.random.bernoulli(self.make_rng("dropout"), rates), UNKNOWN, words)
+        return table[words] * scale
 
     def _embed_characters(self, characters: Int[Array, "R W 2 C"]) -> Float[Array, "R W D"]:
         size = self.config.character_size
@@ -100,3 +99,8 @@ def _embedding(count: int, size: int, name: str) -> nn.Embed:
 
 def _collection(config: LstmConfig) -> str:
     return "constants" if config.freeze_vectors else "params"
+
+
+def _word_scale(config: LstmConfig) -> float:
+    """Adam's steps ignore a weight's scale, so a table that is scaled down on use learns slower."""
+    return 1.0 if config.freeze_vectors else config.word_rate

@@ -16,7 +16,8 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import TransformerConfig
 from nner_jax.encoders.base import Encoder
-from nner_jax.encoders.bert import Architecture, Bert, Dropout
+from nner_jax.encoders.bert import Architecture, Bert
+from nner_jax.encoders.dropout import Dropout
 from nner_jax.encoders.pretrained import Checkpoint
 
 

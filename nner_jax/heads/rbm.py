@@ -95,9 +95,9 @@ class RbmHead(Head):
 
 
 class SpanNetwork(nn.Module):
-    """One hidden layer over a span's first word, last word, mean and length.
+    """One hidden layer over a span's first word, last word, their product, its mean and length.
 
-    The layer is linear in each, so it is applied to words once and spans only add up.
+    Words are projected once, and spans only combine the projections.
     """
 
     config: RbmConfig
@@ -118,13 +118,15 @@ class SpanNetwork(nn.Module):
         prior = jnp.array([-4.0] if self.outputs == 1 else [0.0] + [-5.0] * (self.outputs - 1))
         bias = self.param("bias", lambda _: prior)
 
+        gate = 1 + jnp.roll(first, 1, axis=-1)  # Multiplies the two ends, without more weights.
+
         def grow(
             carry: tuple[Array, Array], now: tuple[Array, Array]
         ) -> tuple[tuple[Array, Array], Array]:
             last, later = carry
             length, length_vector = now
             total = inside + later
-            logits = nn.relu(first + last + total / length + length_vector) @ kernel
+            logits = nn.relu(first + gate * last + total / length + length_vector) @ kernel
             return (shift(last, axis=1), shift(total, axis=1)), logits
 
         steps = (jnp.arange(1.0, lengths + 1), by_length[:lengths])
