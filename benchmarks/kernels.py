@@ -75,6 +75,7 @@ def transformer(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
         jax.block_until_ready([forward(variables, batch) for batch in batches])
         return len(words.forms)
 
+    transformers.logging.set_verbosity_error()
     oracle = transformers.AutoModel.from_pretrained(config.model, add_pooling_layer=False).eval()
     sentences = [
         torch.tensor(pieces[segments == segment])

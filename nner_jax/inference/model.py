@@ -21,8 +21,9 @@ from nner_jax.scoring import Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
-CHUNK_CHARACTERS_PER_SLOT = 400
+CHUNK_CHARACTERS_PER_SLOT = 300
 BATCHES_IN_FLIGHT = 3
+SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padding.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +126,9 @@ class Model:
         findings = Findings(examples, threshold)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[tuple[Rows, ScoredSpans]] = deque()
-        plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
+        slots = examples.passages.slots
+        is_small = slots.sum() <= SMALL_BATCH_ROWS * self.row_length
+        plan = pack(slots, self.row_length, SMALL_BATCH_ROWS if is_small else self.rows_per_batch)
         for planned in plan.batches():
             rows = planned.padded(self.mesh.size)
             batch = place_batch(examples, rows, self.mesh)
@@ -141,7 +144,7 @@ class Model:
 
 
 def rows_per_batch(mesh: Mesh, row_length: int) -> int:
-    slots_per_device = 1024 if mesh.devices[0].platform == "cpu" else 8192
+    slots_per_device = 2048 if mesh.devices[0].platform == "cpu" else 8192
     return int(mesh.size) * max(1, slots_per_device // row_length)
 
 
