@@ -1,0 +1,82 @@
+"""The runs of docs/results.md. Rows of one name share their workdirs, so they are trained once."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+ABLATION_EPOCHS = 2
+
+
+class Row(NamedTuple):
+    name: str
+    config: str
+    overrides: Mapping[str, Any]
+    seeds: int = 1
+
+
+class Table(NamedTuple):
+    columns: Mapping[str, str]  # From each heading to its place in a run's outcome.
+    rows: Sequence[Row]
+
+
+def _whole(config: str, seeds: int = 1) -> Row:
+    return Row(config, config, {}, seeds)
+
+
+def _rbm(name: str, overrides: Mapping[str, Any]) -> Row:
+    return Row(name, "rbm_genia", {"train.epochs": ABLATION_EPOCHS, **overrides})
+
+
+def _bensc(name: str, overrides: Mapping[str, Any]) -> Row:
+    return Row(name, "bensc_lstm_genia", {"train.epochs": ABLATION_EPOCHS, **overrides})
+
+
+def _scores(split: str) -> dict[str, str]:
+    fields = {"P": "precision", "R": "recall", "F1": "f1"}
+    return {f"{split.title()} {name}": f"{split}.{field}" for name, field in fields.items()}
+
+
+_FINAL = {"Dev F1": "dev.f1", **_scores("test"), "Minutes": "minutes", "GB": "gigabytes"}
+_BOUNDARIES = {
+    "Start F1": "dev.start.f1",
+    "End F1": "dev.end.f1",
+    "Candidates": "dev.candidates_per_sentence",
+}
+_TAGGED = {
+    f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"genia-pos/{split}.data")
+    for split in ("train", "dev", "test")
+}
+
+TABLES = {
+    "genia": Table(_FINAL, [_whole("rbm_genia", 3), _whole("bensc_lstm_genia", 3)]),
+    "minilm": Table(_FINAL, [_whole("bensc_minilm_genia")]),
+    "bert": Table(_FINAL, [_whole("bensc_bert_genia")]),
+    "corpora": Table(
+        _FINAL, [_whole("rbm_jnlpba"), _whole("rbm_litbank"), _whole("bensc_lstm_litbank")]
+    ),
+    "rbm": Table(
+        _scores("dev") | {"Threshold": "dev.threshold"},
+        [
+            _rbm("rbm", {}),
+            _rbm("no_modification", {"head.modification": False}),
+            _rbm("no_vectors", {"encoder.vectors": ""}),
+            _rbm("no_characters", {"encoder.characters": False}),
+            _rbm("no_chart", {"head.form": "no_chart"}),
+            _rbm("printed", {"head.form": "printed", "head.undersampling": 25}),
+            *(_rbm(f"undersampling_{rate}", {"head.undersampling": rate}) for rate in (5, 25, 60)),
+        ],
+    ),
+    "bensc": Table(
+        _scores("dev") | _BOUNDARIES,
+        [
+            _bensc("bensc", {}),
+            _bensc("boundaries_only", {"head.tasks": "boundaries"}),
+            _bensc("spans_only", {"head.tasks": "spans"}),
+            _bensc("no_gap_pruning", {"head.prune_gaps": False}),
+        ],
+    ),
+    "tags": Table(
+        _scores("dev"),
+        [_bensc("tags", _TAGGED | {"encoder.tag_size": 50}), _bensc("no_tags", _TAGGED)],
+    ),
+}
