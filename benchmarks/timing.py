@@ -1,5 +1,6 @@
 """Times contenders in turn, so that a machine's changing mood treats them alike."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +10,7 @@ Work = Callable[[], int]  # Does a fixed job, and returns how many words that wa
 
 
 def words_per_second(work: Work) -> float:
+    gc.collect()  # One contender should not pay for another's garbage.
     time.sleep(0.25)  # Lets the last contender's threads stop spinning.
     started = time.perf_counter()
     return work() / (time.perf_counter() - started)

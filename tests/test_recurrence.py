@@ -3,17 +3,16 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
-from nner_jax.encoders.recurrence import BiLstm, lstm
+from nner_jax.encoders.recurrence import BiLstm
 
 
-@pytest.mark.parametrize("reverse", [False, True])
-def test_the_written_gradient_passes_a_numerical_check(reverse):
-    random = np.random.default_rng(0)
-    kernel, bias, inputs = (random.normal(size=shape) for shape in [(7, 12), 12, (5, 2, 4)])
-    keep = (random.random((5, 2, 1)) < 0.7).astype(float)
+def test_the_written_gradient_passes_a_numerical_check():
+    segments = np.array([[1, 1, 2, 2, 2], [1, 2, 2, 2, 0]])
+    inputs = np.random.default_rng(0).normal(size=(2, 5, 4))
     with jax.enable_x64():
-        run = jax.jit(lambda *arguments: lstm(*arguments, keep, reverse))
-        check_grads(run, (kernel, bias, inputs), order=1, modes=["rev"])
+        variables = BiLstm(3).init(jax.random.key(0), inputs, segments)
+        run = jax.jit(lambda variables, inputs: BiLstm(3).apply(variables, inputs, segments))
+        check_grads(run, (variables, inputs), order=1, modes=["rev"])
 
 
 def test_packed_sentences_equal_pytorch_on_each_alone():

@@ -15,7 +15,7 @@ from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.base import Encoder
 from nner_jax.encoders.dropout import Dropout
-from nner_jax.encoders.recurrence import BiLstm, Lstm
+from nner_jax.encoders.recurrence import BiLstm, Weights, run_lstms
 from nner_jax.encoders.vectors import initial_vectors
 
 # Raw text has no tags, so this share of the training rows hides its own.
@@ -80,10 +80,11 @@ class LstmEncoder(Encoder):
         embed = _embedding(len(self.lexicon.alphabet) + 1, size, "characters")
         steps = characters.reshape(rows * width, 2, window).transpose(1, 2, 0)
         unbroken = jnp.ones(steps.shape[1:], bool)
-        finals = [
-            Lstm(size, name=name)(embed(ids), unbroken)[-1]
+        directions = [
+            Weights(size, name=name)(embed(ids), unbroken)
             for name, ids in zip(("characters_forward", "characters_backward"), steps, strict=True)
         ]
+        finals = [outputs[-1] for outputs in run_lstms(directions)]
         return jnp.concatenate(finals, axis=-1).reshape(rows, width, -1)
 
     def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:

@@ -1,59 +1,66 @@
 """The LSTM recurrence over packed rows. T is time, B the batch, H the state's width."""
 
-import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 State = tuple[Array, Array]  # The output and the memory, each [B, H].
-Trace = tuple[Array, Array, Array]  # For each step: what it saw, its memory and its gates.
 
 
-class Lstm(nn.Module):
-    """One direction. The state starts from zero at each step where `carry_on` is false."""
+class Direction(NamedTuple):
+    """An LSTM and what it reads, in reading order. `keep` scales the state before each step."""
+
+    kernel: Float[Array, "D+H 4*H"]
+    bias: Float[Array, " 4*H"]
+    inputs: Float[Array, "T B D"]
+    keep: Float[Array, "T B 1"]
+
+
+class Weights(nn.Module):
+    """Of one direction. Its state starts from zero at each step where `carry_on` is false."""
 
     size: int
-    reverse: bool = False
 
     @nn.compact
-    def __call__(
-        self, inputs: Float[Array, "T B D"], carry_on: Bool[Array, "T B"]
-    ) -> Float[Array, "T B H"]:
+    def __call__(self, inputs: Float[Array, "T B D"], carry_on: Bool[Array, "T B"]) -> Direction:
         shape = (inputs.shape[-1] + self.size, 4 * self.size)
         kernel = self.param("kernel", nn.initializers.glorot_uniform(), shape)
         # Gates are input, forget, candidate, output; forgetting starts half closed.
         bias = self.param("bias", lambda _: jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), self.size))
-        return lstm(kernel, bias, inputs, carry_on[..., None].astype(inputs.dtype), self.reverse)
+        return Direction(kernel, bias, inputs, carry_on[..., None].astype(inputs.dtype))
 
 
 class BiLstm(nn.Module):
     size: int
 
     @nn.compact
-    def __call__(self, inputs: Float[Array, "R W D"], segments: Array) -> Float[Array, "R W 2*H"]:
+    def __call__(
+        self, inputs: Float[Array, "R W D"], segments: Int[Array, "R W"]
+    ) -> Float[Array, "R W 2*H"]:
         inputs = inputs.swapaxes(0, 1)
         joined = (segments[:, 1:] == segments[:, :-1]).T
-        forward = Lstm(self.size, name="forward")(inputs, jnp.pad(joined, ((1, 0), (0, 0))))
-        backward = Lstm(self.size, True, name="backward")(inputs, jnp.pad(joined, ((0, 1), (0, 0))))
-        return jnp.concatenate([forward, backward], axis=-1).swapaxes(0, 1)
+        first = ((1, 0), (0, 0))
+        forward, backward = run_lstms(
+            [
+                Weights(self.size, name="forward")(inputs, jnp.pad(joined, first)),
+                Weights(self.size, name="backward")(inputs[::-1], jnp.pad(joined[::-1], first)),
+            ]
+        )
+        return jnp.concatenate([forward, backward[::-1]], axis=-1).swapaxes(0, 1)
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(4,))
-def lstm(
-    kernel: Float[Array, "D+H 4*H"],
-    bias: Float[Array, " 4*H"],
-    inputs: Float[Array, "T B D"],
-    keep: Float[Array, "T B 1"],
-    reverse: bool,
-) -> Float[Array, "T B H"]:
-    """Runs an LSTM, scaling its state by `keep` before each step.
+@jax.custom_vjp
+def run_lstms(directions: list[Direction]) -> list[Float[Array, "T B H"]]:
+    """The outputs of each direction.
 
-    The gradient is written out so that the kernel's is one large product after the loop, where
+    The gradient is written out so that a kernel's is one large product after the loop, where
     autodiff would add up a small one at every step.
     """
-    return _forward(kernel, bias, inputs, keep, reverse)[0]
+    return _forward(directions)[0]
 
 
 def _sigmoid(x: Array) -> Array:
@@ -66,40 +73,64 @@ def _cell(gates: list[Array], memory: Float[Array, "B H"]) -> State:
     return _sigmoid(read) * jnp.tanh(memory), memory
 
 
-def _forward(
-    kernel: Array, bias: Array, inputs: Array, keep: Array, reverse: bool
-) -> tuple[Array, tuple[Array, Array, Trace]]:
-    def step(state: State, now: tuple[Array, Array]) -> tuple[State, tuple[Array, Trace]]:
-        word, kept = now
-        seen, memory = jnp.concatenate([word, state[0] * kept], axis=-1), state[1] * kept
-        gates = seen @ kernel + bias
-        state = _cell(jnp.split(gates, 4, axis=-1), memory)
-        return state, (state[0], (seen, memory, gates))
+def _scan_together(
+    step: Callable[[Direction, State, Any], tuple[State, Any]],
+    directions: Sequence[Direction],
+    steps: Sequence[Any],
+    reverse: bool = False,
+) -> tuple[list[State], list[Any]]:
+    """One loop for all directions, from zero states, so that one's product overlaps another's."""
 
-    start: State = (jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype),) * 2
-    outputs, trace = jax.lax.scan(step, start, (inputs, keep), reverse=reverse)[1]
-    return outputs, (kernel, keep, trace)
+    def step_all(states: list[State], now: Sequence[Any]) -> tuple[list[State], list[Any]]:
+        results = list(map(step, directions, states, now))
+        return [state for state, _ in results], [trace for _, trace in results]
+
+    zeros = [jnp.zeros((d.inputs.shape[1], len(d.bias) // 4), d.inputs.dtype) for d in directions]
+    return jax.lax.scan(step_all, [(zero, zero) for zero in zeros], steps, reverse=reverse)
 
 
-def _backward(
-    reverse: bool, saved: tuple[Array, Array, Trace], d_outputs: Array
-) -> tuple[Array, Array, Array, None]:
-    kernel, keep, (seen, memories, gates) = saved
-    transposed = kernel.T
-    input_size = seen.shape[-1] - memories.shape[-1]
+def _forward(directions: list[Direction]) -> tuple[list[Array], Any]:
+    def step(lstm: Direction, state: State, now: tuple[Array, Array]) -> tuple[State, Any]:
+        word, keep = now
+        gates = jnp.concatenate([word, state[0] * keep], axis=-1) @ lstm.kernel + lstm.bias
+        # The old state is stored: on a CPU, XLA does not vectorise a tanh that feeds a store.
+        return _cell(jnp.split(gates, 4, axis=-1), state[1] * keep), (*state, gates)
 
-    def step(d_state: State, now: tuple[Array, ...]) -> tuple[State, tuple[Array, Array]]:
-        d_output, memory, gate, kept = now
-        _, pull_back = jax.vjp(_cell, jnp.split(gate, 4, axis=-1), memory)
+    steps = [(lstm.inputs, lstm.keep) for lstm in directions]
+    finals, traces = _scan_together(step, directions, steps)
+    outputs = [
+        jnp.concatenate([earlier[1:], last[None]])
+        for (last, _), (earlier, _, _) in zip(finals, traces, strict=True)
+    ]
+    return outputs, (directions, traces)
+
+
+def _backward(saved: Any, d_outputs: list[Array]) -> tuple[list[Direction]]:
+    directions, traces = saved
+
+    def step(lstm: Direction, d_state: State, now: tuple[Array, ...]) -> tuple[State, Array]:
+        d_output, memory, gates, keep = now
+        _, pull_back = jax.vjp(_cell, jnp.split(gates, 4, axis=-1), memory * keep)
         d_gates, d_memory = pull_back((d_state[0] + d_output, d_state[1]))
-        d_gate = jnp.concatenate(d_gates, axis=-1)
-        d_word, d_hidden = jnp.split(d_gate @ transposed, [input_size], axis=-1)
-        return (d_hidden * kept, d_memory * kept), (d_word, d_gate)
+        d_gates = jnp.concatenate(d_gates, axis=-1)
+        return (d_gates @ lstm.kernel * keep, d_memory * keep), d_gates
 
-    start: State = (jnp.zeros_like(d_outputs[0]),) * 2
-    steps = (d_outputs, memories, gates, keep)
-    d_inputs, d_gates = jax.lax.scan(step, start, steps, reverse=not reverse)[1]
-    return jnp.einsum("tbd,tbg->dg", seen, d_gates), d_gates.sum(axis=(0, 1)), d_inputs, None
+    def gradient(lstm: Direction, trace: tuple[Array, ...], d_gates: Array) -> Direction:
+        d_gates = d_gates.reshape(-1, len(lstm.bias))
+        seen = jnp.concatenate([lstm.inputs, trace[0] * lstm.keep], axis=-1)
+        d_kernel = seen.reshape(len(d_gates), -1).T @ d_gates
+        d_inputs = (d_gates @ lstm.kernel[: lstm.inputs.shape[-1]].T).reshape(lstm.inputs.shape)
+        return Direction(d_kernel, d_gates.sum(axis=0), d_inputs, jnp.zeros_like(lstm.keep))
+
+    backwards = [
+        lstm._replace(kernel=lstm.kernel[lstm.inputs.shape[-1] :].T) for lstm in directions
+    ]
+    steps = [
+        (d_output, memories, gates, lstm.keep)
+        for lstm, d_output, (_, memories, gates) in zip(directions, d_outputs, traces, strict=True)
+    ]
+    _, d_gates = _scan_together(step, backwards, steps, reverse=True)
+    return (list(map(gradient, directions, traces, d_gates)),)
 
 
-lstm.defvjp(_forward, _backward)
+run_lstms.defvjp(_forward, _backward)

@@ -7,6 +7,7 @@ from jaxtyping import Array, Bool, Float
 from nner_jax.heads.spans import shift
 
 _TINY = 1e-12
+_Carry = tuple[list[Array], Array, Array, Array]
 
 
 def fill_chart(
@@ -22,48 +23,43 @@ def fill_chart(
 
     For the spans of one length, split k has the left part `chart[k]` and the right part
     `rights[k]`. One word later, the same right parts serve the next length, so each step only
-    shifts them and nothing is gathered. The cost is O(S^2 L^2) a word.
+    shifts them and nothing is gathered. A cell is multiplied by the matrix once, when it first
+    becomes a left part, so the cost is O(S^2 L + S L^2) a word.
     """
     lengths = len(known)
     if lengths == 1:
         return words[None]
     splits = jnp.arange(lengths - 1)[:, None, None]
     appeal = jnp.exp(known.astype(words.dtype))
+    matrices = () if modification is None else (modification.T, modification)
 
-    def grow(
-        carry: tuple[Array, Array, Array, Array], now: tuple[Array, Array]
-    ) -> tuple[tuple[Array, Array, Array, Array], Array]:
-        lefts, rights, right_appeal, shorter = carry
+    def grow(carry: _Carry, now: tuple[Array, Array]) -> tuple[_Carry, Array]:
+        tables, rights, right_appeal, shorter = carry
         newest, shorter_appeal = now
-        lefts = lefts.at[newest].set(shorter)
+        # Accelerators would otherwise round these products to 16 bits.
+        products = [jnp.tensordot(matrix, shorter, 1, precision="highest") for matrix in matrices]
+        tables = [t.at[newest].set(x) for t, x in zip(tables, [shorter, *products], strict=True)]
+        lefts, *modified = tables
         rights = shift(jnp.concatenate([shorter[None], rights[:-1]]))
         right_appeal = shift(jnp.concatenate([shorter_appeal[None], right_appeal[:-1]]))
 
         tau = jnp.where(splits <= newest, appeal[:-1] * right_appeal, 0)
         tau /= tau.sum(axis=0)
-        right_share = _right_share(lefts, rights, modification)
-        cells = (tau[:, None] * (lefts + right_share * (rights - lefts))).sum(axis=0)
-        return (lefts, rights, right_appeal, cells), cells
+        to_right = tau * _right_share(modified, rights)
+        cells = ((tau - to_right)[:, None] * lefts + to_right[:, None] * rights).sum(axis=0)
+        return (tables, rights, right_appeal, cells), cells
 
     unused = jnp.full((lengths - 1, *words.shape), 1 / len(words), words.dtype)
-    start = (unused, unused, appeal[:-1], words)
+    start = ([unused] * (1 + len(matrices)), unused, appeal[:-1], words)
     _, longer = jax.lax.scan(grow, start, (jnp.arange(lengths - 1), appeal[:-1]))
     return jnp.concatenate([words[None], longer])
 
 
 def _right_share(
-    lefts: Float[Array, "K L R W"],
-    rights: Float[Array, "K L R W"],
-    modification: Float[Array, "L L"] | None,
-) -> Float[Array, "K 1 R W"] | float:
-    """The probability that the right part is the head: l'Ar over l'Ar + r'Al."""
-    if modification is None:
+    modified: list[Float[Array, "K L R W"]], rights: Float[Array, "K L R W"]
+) -> Float[Array, "K R W"] | float:
+    """The probability that the right part is the head: l'Ar over l'Ar + r'Al, from A'l and Al."""
+    if not modified:
         return 0.5
-
-    def weight(matrix: Array) -> Array:
-        # Accelerators would otherwise round this product to 16 bits.
-        modified = jnp.einsum("ab,karw->kbrw", matrix, lefts, precision="highest")
-        return (modified * rights).sum(axis=1, keepdims=True) + _TINY
-
-    right, left = weight(modification), weight(modification.T)
+    right, left = ((product * rights).sum(axis=1) + _TINY for product in modified)
     return right / (right + left)

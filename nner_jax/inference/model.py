@@ -2,13 +2,15 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from nner_jax.batching import Examples, Rows, pack, split_documents
+from nner_jax.batching import Batch, Examples, Rows, pack, split_documents
 from nner_jax.config import OVERLAPS
 from nner_jax.devices import place_batch
 from nner_jax.document import Document
@@ -22,7 +24,7 @@ from nner_jax.scoring import Prediction, Report, Scorer
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
 CHUNK_CHARACTERS_PER_SLOT = 300
-BATCHES_IN_FLIGHT = 3
+BATCHES_IN_FLIGHT = 4
 SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padding.
 
 
@@ -123,23 +125,27 @@ class Model:
     def _run(
         self, documents: Sequence[Document], examples: Examples, threshold: float, overlap: str
     ) -> Iterator[Prediction]:
-        findings = Findings(examples, threshold)
-        # The host builds and reads batches while the device works on those in flight.
-        in_flight: deque[tuple[Rows, ScoredSpans]] = deque()
-        slots = examples.passages.slots
-        is_small = slots.sum() <= SMALL_BATCH_ROWS * self.row_length
-        plan = pack(slots, self.row_length, SMALL_BATCH_ROWS if is_small else self.rows_per_batch)
-        for planned in plan.batches():
-            rows = planned.padded(self.mesh.size)
-            batch = place_batch(examples, rows, self.mesh)
+        def predict(rows: Rows, batch: Batch) -> tuple[Rows, ScoredSpans]:
             spans = predict_step(
                 self.network, self.mesh, self.variables, batch, np.float32(threshold)
             )
-            in_flight.append((rows, spans))
-            if len(in_flight) == BATCHES_IN_FLIGHT:
-                findings.add(*in_flight.popleft())
-        for rows, spans in in_flight:
-            findings.add(rows, spans)
+            return rows, jax.block_until_ready(spans)
+
+        findings = Findings(examples, threshold)
+        slots = examples.passages.slots
+        is_small = slots.sum() <= SMALL_BATCH_ROWS * self.row_length
+        plan = pack(slots, self.row_length, SMALL_BATCH_ROWS if is_small else self.rows_per_batch)
+        # The host builds and reads batches while the device works on those in flight.
+        in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
+        # Two steps at once fill each other's idle cores, but a mesh must take its steps in order.
+        with ThreadPoolExecutor(2 if self.mesh.size == 1 else 1) as pool:
+            for planned in plan.batches():
+                rows = planned.padded(self.mesh.size)
+                in_flight.append(pool.submit(predict, rows, place_batch(examples, rows, self.mesh)))
+                if len(in_flight) == BATCHES_IN_FLIGHT:
+                    findings.add(*in_flight.popleft().result())
+            for future in in_flight:
+                findings.add(*future.result())
         return findings.predictions(documents, self.labels, overlap)
 
 
