@@ -13,7 +13,7 @@ from benchmarks.timing import Work, alternate, best_of
 from nner_jax import Document
 from nner_jax.batching import Examples, Lexicon, pack, split_documents
 from nner_jax.batching.vocabulary import Vocabulary
-from nner_jax.config import LstmConfig, TransformerConfig
+from nner_jax.config import TransformerConfig, resolve
 from nner_jax.devices import mesh_of
 from nner_jax.encoders.recurrence import BiLstm
 from nner_jax.encoders.transformer import TransformerEncoder
@@ -25,8 +25,9 @@ ROW_LENGTH = 64  # What GENIA's sentences choose.
 
 def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
     """Forward, and backward to the weights and the inputs, at rbm_genia's sizes."""
-    config, words = LstmConfig(), split_documents(documents)
-    size, total = config.word_size + 2 * config.character_size, len(words.forms)
+    config, words = resolve("rbm_genia", {}).encoder, split_documents(documents)
+    size = config.word_size + 2 * config.character_size + config.affix_size
+    total = len(words.forms)
     random = np.random.default_rng(0)
     batches = [
         (jax.device_put(random.standard_normal((*b.segments.shape, size), np.float32)), b.segments)

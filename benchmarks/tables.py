@@ -60,7 +60,7 @@ TABLES = {
             _rbm("rbm", {}),
             _rbm("no_modification", {"head.modification": False}),
             _rbm("no_vectors", {"encoder.vectors": ""}),
-            _rbm("no_characters", {"encoder.characters": False}),
+            _rbm("no_characters", {"encoder.characters": False, "encoder.affix_size": 0}),
             _rbm("no_chart", {"head.form": "no_chart"}),
             _rbm("printed", {"head.form": "printed", "head.undersampling": 25}),
             *(_rbm(f"undersampling_{rate}", {"head.undersampling": rate}) for rate in (5, 25, 60)),

@@ -9,6 +9,9 @@ from nner_jax.config import defaults, use_corpus
 def get_config():
     config = defaults(encoder="lstm", head="bensc")
     use_corpus(config, "genia")
-    config.train.epochs = 5
+    config.encoder.affix_size = 64
+    config.encoder.neighbour_weight = 0.1
+    config.train.epochs = 7
+    config.train.weight_decay = 0.05
     config.train.average = 0.998
     return config

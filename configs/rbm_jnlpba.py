@@ -7,6 +7,6 @@ from nner_jax.config import bundled, use_corpus
 
 
 def get_config():
-    config = use_corpus(bundled("rbm_genia"), "jnlpba")
+    config = use_corpus(bundled("custom"), "jnlpba")
     config.train.epochs = 4
     return config

@@ -7,6 +7,6 @@ from nner_jax.config import bundled, use_corpus
 
 
 def get_config():
-    config = use_corpus(bundled("rbm_genia"), "litbank")
+    config = use_corpus(bundled("custom"), "litbank")
     config.train.epochs = 6
     return config

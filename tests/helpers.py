@@ -5,15 +5,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import safetensors.numpy
 
 from nner_jax import Document, Entity
-from nner_jax.config import defaults
+from nner_jax.config import defaults, resolve
 from nner_jax.corpora.demo import parse_brackets
+from nner_jax.devices import mesh_of, place_batch
 from nner_jax.formats import Reading, write_documents
 from nner_jax.formats.checks import Source
 from nner_jax.notes import Notes
+from nner_jax.training.experiment import Experiment
+from nner_jax.training.step import Stepper
 
 ROOT = Path(__file__).parents[1]
 SENTENCES = [
@@ -68,6 +72,14 @@ def tiny_config(corpus, head="rbm", bert=None):
     config.batch.update(rows=3, row_length=64 if bert else 16)
     config.train.update(max_steps=240, eval_every=120, learning_rate=0.006 if bert else 0.02)
     return config
+
+
+def first_outcome(config, overrides):
+    experiment = Experiment(resolve(config, overrides), documents())
+    mesh = mesh_of(jax.devices())
+    stepper = Stepper(experiment, mesh)
+    batch = place_batch(experiment.examples, experiment.rows(0).padded(stepper.row_multiple), mesh)
+    return stepper.step(stepper.initial_state(), batch, np.int32(0), np.zeros(1, bool))[1]
 
 
 def write_config(path, config):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from nner_jax import Document
 from nner_jax.batching import Examples, locate_entities, pack, split_documents
+from nner_jax.batching.affixes import affixes, hash_affixes
 from nner_jax.batching.passages import cut_passages
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.inference.decoding import decode, overlap_in
@@ -82,3 +83,11 @@ def test_the_default_overlap_follows_the_data():
     assert overlap_in([document("a b c", (0, 1, "X"), (0, 1, "Y"), (2, 3, "X"))]) == "flat"
     assert overlap_in([document("a b c", (0, 3, "X"), (2, 3, "X"))]) == "nested"
     assert overlap_in([document("a b c", (0, 3, "X"), (2, 5, "X"))]) == "any"
+
+
+def test_affixes():
+    parts = ("nf", "nfk", "nfka", "nfkapp", "12", "b12", "ab12", "pab12", "AAaaaA00", "nfkappab")
+    assert affixes("NFkappaB12") == parts
+    assert hash_affixes([]).shape == (0, len(parts))
+    seen, unseen = hash_affixes(["STAT1", "STAT6"])
+    assert np.flatnonzero(seen == unseen).tolist() == [0, 1, 2, 8, 9]

@@ -23,6 +23,8 @@ def test_contract(encoder, head, corpus, tiny_bert, tmp_path):
     config = helpers.tiny_config(corpus, head, bert)
     if bert and head == "bensc":
         config.head.span_vector = "block"
+    elif not bert:
+        config.encoder.update(affix_size=4, neighbour_weight=0.01)
     results = nner_jax.train(config, tmp_path / "run")
     shutil.rmtree(tmp_path / "bert", ignore_errors=True)
     folder = shutil.move(tmp_path / "run" / "model", tmp_path / "moved")

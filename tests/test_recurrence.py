@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
+from nner_jax.encoders.neighbours import CLASSES, neighbours
 from nner_jax.encoders.recurrence import BiLstm
 
 
@@ -30,3 +31,10 @@ def test_packed_sentences_equal_pytorch_on_each_alone():
     for sentence in (slice(0, 3), slice(3, 4), slice(4, 6)):
         expected = oracle(torch.tensor(inputs[:, sentence]))[0].detach().numpy()
         np.testing.assert_allclose(ours[:, sentence], expected, atol=1e-5)
+
+
+def test_neighbours_stop_at_a_passage_edge_and_share_a_class_when_rare():
+    edge = CLASSES - 1
+    after, before = neighbours(np.array([[5, edge, 7, 8, 9, 5]]), np.array([[1, 1, 1, 2, 2, 0]]))
+    assert after[0, :5].tolist() == [0, 7, edge, 9, edge]
+    assert before[0, :5].tolist() == [edge, 5, 0, edge, 8]

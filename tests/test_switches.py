@@ -3,9 +3,11 @@
 import dataclasses
 
 import numpy as np
+import pytest
 import safetensors.numpy
 
 import nner_jax
+from nner_jax.encoders.neighbours import CLASSES
 from tests import helpers
 
 
@@ -29,6 +31,17 @@ def test_rbm_without_modification_and_with_a_span_limit(corpus, tmp_path):
     report, weights = train(corpus, tmp_path, "rbm", overrides)
     assert "params/head/modification" not in weights
     assert report["gold"] - report["correct"] == report["out_of_reach"]["beyond_span_limit"] == 5
+
+
+def test_the_neighbour_task_adds_its_weighted_loss(corpus):
+    config = helpers.tiny_config(corpus)
+    config.encoder.characters = False
+    without, weighted = (
+        helpers.first_outcome(config, {"encoder.neighbour_weight": weight}).loss
+        for weight in (0.0, 0.5)
+    )
+    # Untrained, each of the two directions guesses blindly.
+    assert weighted - without == pytest.approx(0.5 * 2 * np.log(CLASSES), rel=0.02)
 
 
 def test_no_chart_with_frozen_vectors(corpus, tmp_path):

@@ -11,13 +11,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import nner_jax
 from nner_jax import InputError, TrainingError
 from nner_jax.config import DataConfig, TrainConfig, resolve
-from nner_jax.devices import mesh_of, place_batch
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.optimizer import make_optimizer, rate_factor
 from nner_jax.training.splits import load_splits
 from nner_jax.training.step import Stepper
 from tests import helpers
-from tests.helpers import checkpoints, finish, metrics, start, tiny_config, weights
+from tests.helpers import checkpoints, finish, first_outcome, metrics, start, tiny_config, weights
 
 
 def kill_in(function, call):
@@ -140,19 +139,11 @@ def test_early_stopping_and_the_profiler(corpus, tmp_path):
     assert list((tmp_path / "profile").rglob("*.xplane.pb"))
 
 
-def first_outcome(config, overrides):
-    experiment = Experiment(resolve(config, overrides), helpers.documents())
-    mesh = mesh_of(jax.devices())
-    stepper = Stepper(experiment, mesh)
-    batch = place_batch(experiment.examples, experiment.rows(0).padded(stepper.row_multiple), mesh)
-    return stepper.step(stepper.initial_state(), batch, np.int32(0), np.zeros(1, bool))[1][:2]
-
-
 def test_accumulation_and_rematerialisation_change_no_gradient(corpus, tiny_bert):
     config = tiny_config(corpus, bert=tiny_bert)
     config.encoder.dropout = 0.0
     saving = first_outcome(config, {"train.accumulate": 2, "encoder.rematerialize": True})
-    np.testing.assert_allclose(saving, first_outcome(config, {}), rtol=1e-4)
+    np.testing.assert_allclose(saving[:2], first_outcome(config, {})[:2], rtol=1e-4)
 
 
 def test_the_schedule_warms_up_and_each_part_has_its_rate():

@@ -1,4 +1,4 @@
-"""The lexicon of the LSTM encoder: ids of words, characters and tags."""
+"""The lexicon of the LSTM encoder: ids of words, characters, affixes and tags."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 from jaxtyping import Int
 
+from nner_jax.batching.affixes import hash_affixes
 from nner_jax.batching.batches import Layout, Table
 from nner_jax.batching.passages import MAX_SLOTS
 from nner_jax.batching.words import Words
@@ -56,16 +57,14 @@ class Vocabulary:
             "slots": np.ones(len(spellings), np.int32),
             "words": np.array([self._word_ids.get(key, UNKNOWN) for key in keys], np.int32),
             "characters": np.stack([endings, self._reversed_beginnings(spellings)], axis=1),
+            "affixes": hash_affixes(spellings),
             "tags": np.array([tag_ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32),
         }
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
         forms = words.forms[layout.words]
-        return {
-            "words": table["words"][forms],
-            "characters": table["characters"][forms],
-            "tags": table["tags"][words.tags[layout.words]],
-        }
+        by_spelling = {name: table[name][forms] for name in ("words", "characters", "affixes")}
+        return by_spelling | {"tags": table["tags"][words.tags[layout.words]]}
 
     @cached_property
     def _word_ids(self) -> dict[str, int]:

@@ -48,6 +48,7 @@ class LstmConfig:
     characters: bool = True
     character_size: int = _number(32, 1)
     character_window: int = _number(10, 1, 256)
+    affix_size: int = _number(0)
     tag_size: int = _number(0)
     hidden_size: int = _number(200, 1)
     layers: int = _number(1, 1)
@@ -55,6 +56,7 @@ class LstmConfig:
     output_dropout: float = _share(0.3)
     word_dropout: float = _share(0.06)
     rare_word_dropout: float = _share(0.5)
+    neighbour_weight: float = _number(0.0, most=10)
 
 
 @dataclass(frozen=True)

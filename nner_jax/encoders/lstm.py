@@ -1,4 +1,4 @@
-"""Word vectors, a character BiLSTM and optional tags, under a word BiLSTM."""
+"""Word vectors, a character BiLSTM, and optional affixes and tags, under a word BiLSTM."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -11,15 +11,18 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from nner_jax.batching import Batch, Words
+from nner_jax.batching.affixes import BUCKETS
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.base import Encoder
 from nner_jax.encoders.dropout import Dropout
+from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.encoders.recurrence import BiLstm, Weights, run_lstms
 from nner_jax.encoders.vectors import initial_vectors
 
 # Raw text has no tags, so this share of the training rows hides its own.
 UNTAGGED_SHARE = 0.3
+AFFIX_RATE = 0.25  # Scales their vectors down, so that they learn slower: see `_word_scale`.
 
 
 class LstmEncoder(Encoder):
@@ -52,12 +55,18 @@ class LstmEncoder(Encoder):
         parts = [self._embed_words(batch.inputs["words"], training)]
         if config.characters:
             parts.append(self._embed_characters(batch.inputs["characters"]))
+        if config.affix_size:
+            parts.append(self._embed_affixes(batch.inputs["affixes"]))
         if config.tag_size:
             parts.append(self._embed_tags(batch.inputs["tags"], training))
         vectors = Dropout(config.input_dropout * training)(jnp.concatenate(parts, axis=-1))
         for layer in range(config.layers):
             vectors = BiLstm(config.hidden_size, name=f"layer_{layer}")(vectors, batch.segments)
             vectors = Dropout(config.output_dropout * training)(vectors)
+            if layer == 0 and training and config.neighbour_weight:
+                side_task = NeighbourLoss(name="neighbours")
+                loss = side_task(vectors, batch.inputs["words"], batch.segments)
+                self.sow("losses", "side_task", config.neighbour_weight * loss)
         return vectors
 
     def _embed_words(self, words: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
@@ -86,6 +95,11 @@ class LstmEncoder(Encoder):
         ]
         finals = [outputs[-1] for outputs in run_lstms(directions)]
         return jnp.concatenate(finals, axis=-1).reshape(rows, width, -1)
+
+    def _embed_affixes(self, affixes: Int[Array, "R W A"]) -> Float[Array, "R W D"]:
+        shape = (BUCKETS, self.config.affix_size)
+        table = self.param("affixes", nn.initializers.normal(0.1), shape)
+        return table[affixes].sum(axis=2) * AFFIX_RATE
 
     def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
         if training:

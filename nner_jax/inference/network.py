@@ -21,7 +21,9 @@ class Network(nn.Module):
     head: Head
 
     def loss(self, batch: Batch) -> Float[Array, ""]:
-        return self.head.loss(self.encoder(batch, training=True), batch)
+        """The head's loss, and whatever was sown in the collection "losses"."""
+        loss = self.head.loss(self.encoder(batch, training=True), batch)
+        return sum(jax.tree.leaves(self.variables.get("losses", {})), loss)
 
     def spans(self, batch: Batch, threshold: Float[Array, ""]) -> ScoredSpans:
         return self.head.spans(self.encoder(batch, training=False), batch, threshold)

@@ -31,8 +31,8 @@ DESCRIPTION = "model.json"
 WEIGHTS = "model.safetensors"
 
 
-def save_model(model: Model, folder: epath.Path) -> None:
-    """The model's variables must be readable on this host."""
+def save_model(model: Model, folder: epath.Path, dtype: type = np.float32) -> None:
+    """The model's variables must be readable on this host. Weights are stored as `dtype`."""
     encoder, head = model.network.encoder, model.network.head
     description = {
         "format_version": FORMAT_VERSION,
@@ -44,7 +44,7 @@ def save_model(model: Model, folder: epath.Path) -> None:
         "lexicon": encoder.to_json(),
     }
     flat = flatten_dict(model.variables, sep="/")
-    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in flat.items()}
+    tensors = _with_floats_as(dtype, flat)
     sealed = {
         "threshold": model.threshold,
         "sha256": _digest(description, model.threshold, tensors),
@@ -70,13 +70,20 @@ def load_model(path: PathLike, mesh: Mesh | None = None) -> Model:
             ENCODERS[encoder.kind].from_json(encoder, description["lexicon"]),
             HEADS[head.kind](head, len(description["labels"])),
         ),
-        variables=place_whole(unflatten_dict(tensors, sep="/"), mesh),
+        variables=place_whole(unflatten_dict(_with_floats_as(np.float32, tensors), sep="/"), mesh),
         labels=tuple(description["labels"]),
         overlap=description["overlap"],
         threshold=threshold,
         row_length=description["row_length"],
         mesh=mesh,
     )
+
+
+def _with_floats_as(dtype: type, tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    return {
+        name: np.ascontiguousarray(tensor, dtype if tensor.dtype.kind == "f" else None)
+        for name, tensor in tensors.items()
+    }
 
 
 def _read(folder: epath.Path) -> tuple[dict[str, Any], float, dict[str, np.ndarray]]:

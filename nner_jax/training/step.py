@@ -109,8 +109,9 @@ class Stepper:
             # Whole parameters at their use make the compiler move weights, not activations.
             variables = {"params": params, "constants": state.constants}
             variables = jax.lax.with_sharding_constraint(variables, replicated(self._mesh))
-            network = self._experiment.network
-            loss: Any = network.apply(variables, rows, rngs={"dropout": key}, method="loss")
+            loss, _ = self._experiment.network.apply(
+                variables, rows, rngs={"dropout": key}, method="loss", mutable="losses"
+            )
             return loss / words
 
         parts = self._config.accumulate

@@ -1,0 +1,34 @@
+"""Hashed parts of a word, which an unseen word shares with seen ones. Part of the model format."""
+
+import re
+import string
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Int
+
+BUCKETS = 8192
+AFFIXES = 10
+_SHAPES = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
+_LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
+
+
+def affixes(word: str) -> tuple[str, ...]:
+    """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
+    low = word.lower()
+    shape = _LONG_RUN.sub(lambda run: run[0][:3], word.translate(_SHAPES))
+    beginnings, endings = (
+        (low[:2], low[:3], low[:4], low[:6]),
+        (low[-2:], low[-3:], low[-4:], low[-5:]),
+    )
+    return *beginnings, *endings, shape, low.rstrip("0123456789s")
+
+
+def hash_affixes(words: Sequence[str]) -> Int[np.ndarray, "F affixes"]:
+    hashes = [
+        zlib.crc32(f"{kind}{part}".encode(errors="surrogatepass")) % BUCKETS
+        for word in words
+        for kind, part in enumerate(affixes(word))
+    ]
+    return np.array(hashes, np.int32).reshape(-1, AFFIXES)
