@@ -1,6 +1,7 @@
 """Our encoders against PyTorch's on the same sentences: packed for us, length-sorted for it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -17,7 +18,7 @@ from nner_jax.config import TransformerConfig, resolve
 from nner_jax.devices import mesh_of
 from nner_jax.encoders.recurrence import BiLstm
 from nner_jax.encoders.transformer import TransformerEncoder
-from nner_jax.inference.model import rows_per_batch
+from nner_jax.inference.model import STEPS_AT_ONCE, rows_per_batch
 from nner_jax.training.experiment import BATCH_SLOTS
 
 ROW_LENGTH = 64  # What GENIA's sentences choose.
@@ -73,7 +74,8 @@ def transformer(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
     forward = jax.jit(lambda variables, batch: encoder.apply(variables, batch, False))
 
     def ours() -> int:
-        jax.block_until_ready([forward(variables, batch) for batch in batches])
+        with ThreadPoolExecutor(STEPS_AT_ONCE) as pool:  # As prediction does.
+            list(pool.map(lambda batch: forward(variables, batch).block_until_ready(), batches))
         return len(words.forms)
 
     transformers.logging.set_verbosity_error()

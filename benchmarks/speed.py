@@ -4,6 +4,7 @@ python -m benchmarks.speed --output=speed.json
 """
 
 import json
+import logging
 import os
 import platform
 import tempfile
@@ -55,6 +56,7 @@ def measure(rounds: int, scratch: Path) -> Iterator[tuple[str, Any]]:
 
 def main(argv: Sequence[str]) -> None:
     os.environ["JAX_PLATFORMS"] = "cpu"
+    logging.getLogger().setLevel(logging.ERROR)
     keep_freed_memory()  # As the command line does. The peers share this process, and the gain.
     details = {}
     with tempfile.TemporaryDirectory() as scratch:

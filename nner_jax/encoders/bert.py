@@ -86,5 +86,8 @@ def attend(
     """Multi-head attention, with its softmax in float32."""
     q, k, v = (x.reshape(*x.shape[:2], heads, -1).swapaxes(1, 2) for x in (query, key, value))
     scores = jnp.einsum("rhqd,rhwd->rhqw", q, k, preferred_element_type=jnp.float32)
-    weights = jax.nn.softmax(jnp.where(visible, scores * q.shape[-1] ** -0.5, -1e9))
-    return (weights.astype(v.dtype) @ v).swapaxes(1, 2).reshape(query.shape)
+    scores = jnp.where(visible, scores * q.shape[-1] ** -0.5, -1e9)
+    weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(axis=-1, keepdims=True)))
+    # Dividing after the product leaves fewer numbers to divide.
+    mixed = (weights.astype(v.dtype) @ v) / weights.sum(axis=-1, keepdims=True)
+    return mixed.astype(v.dtype).swapaxes(1, 2).reshape(query.shape)

@@ -24,14 +24,14 @@ class NeighbourLoss(nn.Module):
     ) -> Float[Array, ""]:
         """The summed cross-entropy. `vectors` come from the first layer: later ones see ahead."""
         total = jnp.zeros(())
-        halves = jnp.split(vectors, 2, axis=-1)
+        halves = jnp.split(vectors.reshape(words.size, -1), 2, axis=-1)  # Faster when flat.
         for name, states, wanted in zip(
             ("next", "previous"), halves, neighbours(words, segments), strict=True
         ):
             hidden = jnp.tanh(nn.Dense(HIDDEN_SIZE, name=f"{name}_hidden")(states))
             guesses = jax.nn.log_softmax(nn.Dense(CLASSES, name=f"{name}_word")(hidden))
-            right = jnp.take_along_axis(guesses, wanted[..., None], axis=-1)[..., 0]
-            total -= jnp.where(segments > 0, right, 0).sum()
+            right = jnp.where(segments > 0, wanted, -1).reshape(-1, 1) == jnp.arange(CLASSES)
+            total -= jnp.where(right, guesses, 0).sum()
         return total
 
 

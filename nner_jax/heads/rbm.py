@@ -1,6 +1,7 @@
 """The Recursively Binary Modification model (Li et al. 2020). See docs/models.md."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from nner_jax.config import RbmConfig
 from nner_jax.heads.base import Head, ScoredSpans
 from nner_jax.heads.chart import fill_chart
 from nner_jax.heads.known import find_known, hash_entities
-from nner_jax.heads.spans import legal_spans, shift, usual_length
+from nner_jax.heads.spans import legal_spans, usual_length
 
 _TINY = 1e-12
 _LONGEST_DEFAULT = 128
@@ -120,17 +121,20 @@ class SpanNetwork(nn.Module):
 
         gate = 1 + jnp.roll(first, 1, axis=-1)  # Multiplies the two ends, without more weights.
 
-        def grow(
-            carry: tuple[Array, Array], now: tuple[Array, Array]
-        ) -> tuple[tuple[Array, Array], Array]:
-            last, later = carry
-            length, length_vector = now
-            total = inside + later
-            logits = nn.relu(first + gate * last + total / length + length_vector) @ kernel
-            return (shift(last, axis=1), shift(total, axis=1)), logits
+        last, inside = (jnp.pad(x, ((0, 0), (0, lengths), (0, 0))) for x in (last, inside))
 
-        steps = (jnp.arange(1.0, lengths + 1), by_length[:lengths])
-        _, logits = jax.lax.scan(grow, (last, jnp.zeros_like(inside)), steps)
+        @functools.partial(jax.checkpoint, prevent_cse=False)  # Cheaper to redo than to store.
+        def grow(total: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+            extra, length_vector = now
+            end, newest = (
+                jax.lax.dynamic_slice_in_dim(x, extra, first.shape[1], axis=1)
+                for x in (last, inside)
+            )
+            total += newest
+            return total, nn.relu(first + gate * end + total / (extra + 1) + length_vector) @ kernel
+
+        steps = (jnp.arange(lengths), by_length[:lengths])
+        _, logits = jax.lax.scan(grow, jnp.zeros_like(first), steps)
         return (logits + bias).transpose(0, 3, 1, 2)
 
 

@@ -17,9 +17,9 @@ def legal_spans(segments: Int[Array, "R W"], lengths: int) -> Bool[Array, "R W S
     return (first > 0) & (first == at_last_word(segments, lengths))
 
 
-def shift(values: Array, axis: int = -1) -> Array:
+def shift(values: Array) -> Array:
     """Gives each word the value of the next. What wraps around reaches only illegal spans."""
-    return jnp.roll(values, -1, axis=axis)
+    return jnp.roll(values, -1, axis=-1)
 
 
 def usual_length(gold: Int[np.ndarray, "entities 3"]) -> int:

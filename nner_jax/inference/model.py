@@ -25,6 +25,7 @@ from nner_jax.scoring import Prediction, Report, Scorer
 # so memory does not grow with the input.
 CHUNK_CHARACTERS_PER_SLOT = 300
 BATCHES_IN_FLIGHT = 4
+STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
 SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padding.
 
 
@@ -137,8 +138,8 @@ class Model:
         plan = pack(slots, self.row_length, SMALL_BATCH_ROWS if is_small else self.rows_per_batch)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
-        # Two steps at once fill each other's idle cores, but a mesh must take its steps in order.
-        with ThreadPoolExecutor(2 if self.mesh.size == 1 else 1) as pool:
+        # The devices of a mesh must all take their steps in one order.
+        with ThreadPoolExecutor(STEPS_AT_ONCE if self.mesh.size == 1 else 1) as pool:
             for planned in plan.batches():
                 rows = planned.padded(self.mesh.size)
                 in_flight.append(pool.submit(predict, rows, place_batch(examples, rows, self.mesh)))
@@ -150,7 +151,7 @@ class Model:
 
 
 def rows_per_batch(mesh: Mesh, row_length: int) -> int:
-    slots_per_device = 2048 if mesh.devices[0].platform == "cpu" else 8192
+    slots_per_device = 1536 if mesh.devices[0].platform == "cpu" else 8192
     return int(mesh.size) * max(1, slots_per_device // row_length)
 
 
