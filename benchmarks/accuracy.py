@@ -16,6 +16,7 @@ from typing import Any
 from absl import app, flags
 
 from benchmarks.tables import TABLES, Row, Table
+from nner_jax.config import Config, resolve, validate
 from nner_jax.files import as_path, write_whole
 
 WORKDIR = flags.DEFINE_string("workdir", "runs/tables", "holds a workdir for each run")
@@ -27,21 +28,19 @@ def train(row: Row, seed: int, workdir: Path) -> Outcome:
 
     The cost is unknown for a run that had to resume, since the first part's is lost.
     """
-    record = workdir / "cost.json"
-    settings = {"config": row.config, "overrides": {**row.overrides, "seed": seed}}
-    if not record.exists() or json.loads(record.read_text())["settings"] != settings:
+    record, overrides = workdir / "cost.json", {**row.overrides, "seed": seed}
+    if not record.exists() or _config_of(workdir) != resolve(row.config, overrides):
         resumed, started = (workdir / "checkpoints").exists(), time.perf_counter()
         command = [sys.executable, "-m", "nner_jax.main", f"--config={row.config}"]
-        command += [f"--config.{key}={value}" for key, value in settings["overrides"].items()]
-        process = subprocess.Popen([*command, f"--workdir={workdir}"], stdout=sys.stderr)
+        command += [f"--config.{key}={value}" for key, value in overrides.items()]
+        process = subprocess.Popen([*command, f"--workdir={workdir}"], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             sys.exit(f"{workdir}: training failed with status {process.returncode}.")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         cost = {"minutes": (time.perf_counter() - started) / 60, "gigabytes": peak / 1e9}
-        content = {"settings": settings, **(dict.fromkeys(cost) if resumed else cost)}
-        write_whole(as_path(record), json.dumps(content).encode())
+        write_whole(as_path(record), json.dumps({} if resumed else cost).encode())
     return json.loads((workdir / "results.json").read_text()) | json.loads(record.read_text())
 
 
@@ -51,6 +50,10 @@ def markdown(table: Table, workdir: Path) -> Iterator[str]:
         outcomes = [train(row, seed, workdir / f"{row.name}-{seed}") for seed in range(row.seeds)]
         lines.append([row.name, *(_cell(outcomes, path) for path in table.columns.values())])
     return (f"| {' | '.join(line)} |" for line in lines)
+
+
+def _config_of(workdir: Path) -> Config:
+    return validate(json.loads((workdir / "run.json").read_text())["config"])
 
 
 def _cell(outcomes: Sequence[Outcome], path: str) -> str:

@@ -1,4 +1,4 @@
-"""The runs of docs/results.md. Rows of one name share their workdirs, so they are trained once."""
+"""The runs of docs/results.md. A row's name and seed name its workdir."""
 
 import os
 from collections.abc import Mapping, Sequence

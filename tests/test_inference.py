@@ -3,14 +3,18 @@ import json
 import shutil
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import nner_jax
 from nner_jax import InputError
+from nner_jax.files import as_path
 from nner_jax.heads import Head, ScoredSpans
 from nner_jax.heads.spans import legal_spans
-from tests.helpers import SENTENCES, document, documents, keys, named
+from nner_jax.inference import save_model
+from tests.helpers import SENTENCES, document, documents, keys, named, weights
 
 
 class EverySpan(Head):
@@ -101,6 +105,17 @@ def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
     status, out, err = cli("predict", f"--model={copy}", "--text=a")
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(model, trained, tmp_path):
+    save_model(model, as_path(tmp_path / "model"), np.float16)
+    assert len(weights(tmp_path)) < 0.6 * len(weights(trained))
+    compact = nner_jax.load(tmp_path)
+    assert {array.dtype.name for array in jax.tree.leaves(compact.variables)} == {
+        "float32",
+        "uint32",
+    }
+    assert keys(compact.predict([each.text for each in documents()])) == keys(documents())
 
 
 def test_a_model_survives_the_reformatting_of_its_json(copy, model):

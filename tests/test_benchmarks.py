@@ -1,0 +1,28 @@
+import pytest
+
+from benchmarks import accuracy
+from benchmarks.tables import TABLES, Row, Table
+from nner_jax.config import resolve
+from tests import helpers
+
+
+def test_every_row_is_valid_and_has_a_workdir_of_its_own():
+    rows = [row for table in TABLES.values() for row in table.rows]
+    assert len({row.name for row in rows}) == len(rows)
+    assert len({resolve(row.config, row.overrides) for row in rows}) == len(rows)
+
+
+def test_a_table_trains_what_is_missing_and_refuses_a_stale_run(corpus, tmp_path):
+    config = helpers.write_config(tmp_path / "config.py", helpers.tiny_config(corpus))
+    row = Row("tiny", str(config), {})
+    table = Table({"F1": "test.f1", "Limit": "test.max_span_length", "None": "test.absent"}, [row])
+    lines = list(accuracy.markdown(table, tmp_path))
+    assert (lines[0], lines[2]) == ("| Run | F1 | Limit | None |", "| tiny | 100.00 | 4 |  |")
+
+    written = (tmp_path / "tiny-0/results.json").stat().st_mtime_ns
+    assert list(accuracy.markdown(table, tmp_path)) == lines
+    assert (tmp_path / "tiny-0/results.json").stat().st_mtime_ns == written
+
+    helpers.write_config(config, helpers.tiny_config(corpus, "bensc"))
+    with pytest.raises(SystemExit, match="status 2"):
+        accuracy.markdown(table, tmp_path)

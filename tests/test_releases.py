@@ -1,0 +1,33 @@
+"""Files that a release wrote still open. Never rewrite them: a new format gets a new folder."""
+
+import json
+import shutil
+
+import pytest
+
+import nner_jax
+from tests.helpers import ROOT, checkpoints, metrics
+
+VERSION_1 = ROOT / "tests/fixtures/version_1"
+
+
+@pytest.mark.parametrize("name", ["lstm_rbm", "transformer_bensc"])
+def test_a_model_predicts_what_it_did(name):
+    expected = nner_jax.read(VERSION_1 / f"{name}.predicted.jsonl")
+    found = nner_jax.load(VERSION_1 / name).predict([each.text for each in expected])
+    ours, theirs = (
+        {(each.text, e.key): e.score for each in documents for e in each.entities}
+        for documents in (found, expected)
+    )
+    assert len(theirs) >= 10
+    assert ours == pytest.approx(theirs, abs=1e-4)
+
+
+def test_a_checkpoint_resumes_with_the_losses_of_the_unbroken_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(VERSION_1)  # The config names its corpus from here.
+    workdir = shutil.copytree(VERSION_1 / "lstm_rbm", tmp_path / "run")
+    assert checkpoints(workdir) == [240]
+    results = nner_jax.train(json.loads((workdir / "run.json").read_text())["config"], workdir)
+    assert (results["dev"]["f1"], checkpoints(workdir)) == (1, [240, 250])
+    expected = json.loads((VERSION_1 / "lstm_rbm.last_loss.json").read_text())
+    assert metrics(workdir, "train/loss") == [(250, pytest.approx(expected, rel=0.01))]
