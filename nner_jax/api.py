@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from nner_jax.corpora import read_source
@@ -16,15 +16,14 @@ if TYPE_CHECKING:
     from nner_jax.inference import Model
 
 Documents = PathLike | Iterable[Document]
+BUNDLED_MODEL = Path(__file__).with_name("genia_model")
 
 
 def load(path: PathLike | None = None) -> "Model":
-    """The model in a folder. No model is bundled yet, so `path` is required."""
-    if path is None:
-        raise InputError("no model is bundled yet. Train one, and pass its folder as --model=DIR.")
+    """The model in a folder, or else the bundled GENIA model."""
     from nner_jax.inference import load_model
 
-    return load_model(path)
+    return load_model(BUNDLED_MODEL if path is None else path)
 
 
 def read(

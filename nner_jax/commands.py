@@ -103,7 +103,7 @@ def predict(
         raise InputError(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
-    _protect(output, input, model)
+    _protect(output, input, model or os.fspath(api.BUNDLED_MODEL))
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
     found = counted(api.load(model).stream(own, threshold=threshold, overlap=overlap), "documents")

@@ -13,7 +13,7 @@ from nner_jax.formats import FORMATS, WRITERS, Reading
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
     "workdir": "where training keeps its files (default: runs/<config>)",
-    "model": "a model's folder",
+    "model": "a model's folder (predict's default: the bundled GENIA model)",
     "input": "a file, a folder, - for standard input, or a corpus split such as genia:test",
     "text": "the text to find entities in",
     "predictions": "a file of predictions to score",
