@@ -118,7 +118,8 @@ def test_plain_text_stays_whole_and_is_no_training_data(tmp_path, text):
             "declares entities",
         ),
     ],
-    ids=lambda value: str(value)[:24],
+    # Bytes stay out of the ids: gzip's hold the time, and every worker must collect the same ids.
+    ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
 )
 def test_a_malformed_record_gets_its_place_and_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
