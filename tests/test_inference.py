@@ -14,6 +14,7 @@ from nner_jax.files import as_path
 from nner_jax.heads import Head, ScoredSpans
 from nner_jax.heads.spans import legal_spans
 from nner_jax.inference import save_model
+from nner_jax.inference.network import predict_step
 from tests.helpers import SENTENCES, document, documents, keys, named, weights
 
 
@@ -46,6 +47,19 @@ def test_offsets_count_code_points_of_the_untouched_text(model):
     (found,) = model.predict([text])
     assert {("IL-2 gene", "DNA"), ("IL-2", "protein")} <= set(named([found])[0])
     assert all(text[e.start : e.end] == e.text for e in found.entities)
+
+
+def test_a_small_input_gets_no_more_rows_than_a_large_one(model, monkeypatch):
+    shapes = []
+
+    def recorded(network, mesh, variables, batch, threshold):
+        shapes.append(batch.segments.shape)
+        return predict_step(network, mesh, variables, batch, threshold)
+
+    monkeypatch.setattr("nner_jax.inference.model.predict_step", recorded)
+    wide = dataclasses.replace(model, row_length=512)
+    wide.predict("a")
+    assert shapes == [(wide.rows_per_batch, 512)]
 
 
 def test_options(model):

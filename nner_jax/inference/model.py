@@ -134,8 +134,9 @@ class Model:
 
         findings = Findings(examples, threshold)
         slots = examples.passages.slots
-        is_small = slots.sum() <= SMALL_BATCH_ROWS * self.row_length
-        plan = pack(slots, self.row_length, SMALL_BATCH_ROWS if is_small else self.rows_per_batch)
+        few_rows = min(SMALL_BATCH_ROWS, self.rows_per_batch)
+        is_small = slots.sum() <= few_rows * self.row_length
+        plan = pack(slots, self.row_length, few_rows if is_small else self.rows_per_batch)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
         # The devices of a mesh must all take their steps in one order.
