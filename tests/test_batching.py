@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nner_jax import Document
-from nner_jax.batching import Examples, locate_entities, pack, split_documents
+from nner_jax.batching import Examples, Rows, locate_entities, pack, split_documents
 from nner_jax.batching.affixes import affixes, hash_affixes
 from nner_jax.batching.passages import cut_passages
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
+from nner_jax.config import LstmConfig
+from nner_jax.encoders.lstm import LstmEncoder
 from nner_jax.inference.decoding import decode, overlap_in
 from tests.helpers import document, documents
 
@@ -48,6 +50,13 @@ def test_a_batch_holds_each_gold_span_at_its_words():
         for row, slot, extra in np.argwhere(table):
             seen[table[row, slot, extra] - 1] = layout.words[row, [slot, slot + extra]].tolist()
     assert [seen[index] for index in range(len(gold))] == gold.tolist()
+
+
+def test_a_batch_holds_only_what_the_encoder_reads():
+    words = split_documents([Document("a b")])
+    encoder, _ = LstmEncoder.create(LstmConfig(vectors="", characters=False, tag_size=2), words)
+    for built in (encoder, LstmEncoder.from_json(encoder.config, encoder.to_json())):
+        assert set(Examples(words, built.lexicon).batch(Rows(4, [[0]])).inputs) == {"words", "tags"}
 
 
 def test_characters_show_the_end_and_the_beginning_of_a_word():

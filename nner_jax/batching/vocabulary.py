@@ -17,6 +17,7 @@ from nner_jax.batching.words import Words
 UNKNOWN = 0  # Of words, characters and tags alike; the ids of known ones start at 1.
 RARE_COUNT = 2
 MOST_WORDS = 100_000  # Every step updates the whole table, so its size is bounded.
+FEATURES = ("characters", "affixes", "tags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Vocabulary:
     alphabet: str  # Sorted, and led by the "\0" that pads short words.
     character_window: int
     tags: Sequence[str]
+    features: Sequence[str] = FEATURES  # What a batch holds besides word ids.
 
     window: ClassVar[int] = MAX_SLOTS
     margin: ClassVar[int] = 0
@@ -50,21 +52,25 @@ class Vocabulary:
     def look_up(self, words: Words) -> Table:
         spellings = words.spellings
         keys = map(str.lower, spellings) if self.lowercase else spellings
-        tag_ids = {tag: index for index, tag in enumerate(self.tags, start=1)}
-        # The forward LSTM reads a word's end, and the backward one its beginning.
-        endings = self._reversed_beginnings([word[::-1] for word in spellings])
-        return {
+        table = {
             "slots": np.ones(len(spellings), np.int32),
             "words": np.array([self._word_ids.get(key, UNKNOWN) for key in keys], np.int32),
-            "characters": np.stack([endings, self._reversed_beginnings(spellings)], axis=1),
-            "affixes": hash_affixes(spellings),
-            "tags": np.array([tag_ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32),
         }
+        if "characters" in self.features:
+            # The forward LSTM reads a word's end, and the backward one its beginning.
+            endings = self._reversed_beginnings([word[::-1] for word in spellings])
+            table["characters"] = np.stack([endings, self._reversed_beginnings(spellings)], axis=1)
+        if "affixes" in self.features:
+            table["affixes"] = hash_affixes(spellings)
+        if "tags" in self.features:
+            ids = {tag: index for index, tag in enumerate(self.tags, start=1)}
+            table["tags"] = np.array([ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32)
+        return table
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
-        forms = words.forms[layout.words]
-        by_spelling = {name: table[name][forms] for name in ("words", "characters", "affixes")}
-        return by_spelling | {"tags": table["tags"][words.tags[layout.words]]}
+        forms, tags = words.forms[layout.words], words.tags[layout.words]
+        names = ("words", *self.features)
+        return {name: table[name][tags if name == "tags" else forms] for name in names}
 
     @cached_property
     def _word_ids(self) -> dict[str, int]:

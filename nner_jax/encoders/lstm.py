@@ -32,6 +32,7 @@ class LstmEncoder(Encoder):
     @classmethod
     def create(cls, config: LstmConfig, corpus: Words) -> tuple[Encoder, dict[str, np.ndarray]]:
         vocabulary = Vocabulary.of(corpus, config.lowercase, config.character_window)
+        vocabulary = dataclasses.replace(vocabulary, features=_features(config))
         if not config.vectors:
             return cls(config, vocabulary), {}
         words, vectors = initial_vectors(config, vocabulary.words)
@@ -43,11 +44,13 @@ class LstmEncoder(Encoder):
 
     @classmethod
     def from_json(cls, config: LstmConfig, saved: Mapping[str, Any]) -> Encoder:
-        return cls(config, Vocabulary(**saved))
+        return cls(config, Vocabulary(**saved, features=_features(config)))
 
     @nn.nowrap
     def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self.lexicon)
+        saved = dataclasses.asdict(self.lexicon)
+        del saved["features"]  # They follow from the config.
+        return saved
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
@@ -106,6 +109,11 @@ class LstmEncoder(Encoder):
             hidden = jax.random.bernoulli(self.make_rng("dropout"), UNTAGGED_SHARE, (len(tags), 1))
             tags = jnp.where(hidden, UNKNOWN, tags)
         return _embedding(len(self.lexicon.tags) + 1, self.config.tag_size, "tags")(tags)
+
+
+def _features(config: LstmConfig) -> list[str]:
+    used = {"characters": config.characters, "affixes": config.affix_size, "tags": config.tag_size}
+    return [name for name in used if used[name]]
 
 
 def _embedding(count: int, size: int, name: str) -> nn.Embed:
