@@ -16,7 +16,6 @@ from typing import Any
 from absl import app, flags
 
 from benchmarks.tables import TABLES, Row, Table
-from nner_jax.config import Config, resolve, validate
 from nner_jax.files import as_path, write_whole
 
 WORKDIR = flags.DEFINE_string("workdir", "runs/tables", "holds a workdir for each run")
@@ -24,24 +23,26 @@ Outcome = Mapping[str, Any]  # A run's results.json, and its cost.
 
 
 def train(row: Row, seed: int, workdir: Path) -> Outcome:
-    """Runs the command line, unless an earlier call finished.
+    """Runs the command line, which resumes, only scores a finished run, and refuses a stale one.
 
-    The cost is unknown for a run that had to resume, since the first part's is lost.
+    The cost is known only for a run that went from start to end in one call.
     """
-    record, overrides = workdir / "cost.json", {**row.overrides, "seed": seed}
-    if not record.exists() or _config_of(workdir) != resolve(row.config, overrides):
-        resumed, started = (workdir / "checkpoints").exists(), time.perf_counter()
-        command = [sys.executable, "-m", "nner_jax.main", f"--config={row.config}"]
-        command += [f"--config.{key}={value}" for key, value in overrides.items()]
-        process = subprocess.Popen([*command, f"--workdir={workdir}"], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{workdir}: training failed with status {process.returncode}.")
+    record, is_new = workdir / "cost.json", not (workdir / "checkpoints").exists()
+    overrides = {**row.overrides, "seed": seed}
+    command = [sys.executable, "-m", "nner_jax.main", f"--config={row.config}"]
+    command += [f"--config.{key}={value}" for key, value in overrides.items()]
+    started = time.perf_counter()
+    process = subprocess.Popen([*command, f"--workdir={workdir}"], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{workdir}: training failed with status {process.returncode}.")
+    if is_new:
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         cost = {"minutes": (time.perf_counter() - started) / 60, "gigabytes": peak / 1e9}
-        write_whole(as_path(record), json.dumps({} if resumed else cost).encode())
-    return json.loads((workdir / "results.json").read_text()) | json.loads(record.read_text())
+        write_whole(as_path(record), json.dumps(cost).encode())
+    results: dict[str, Any] = json.loads((workdir / "results.json").read_text())
+    return results | (json.loads(record.read_text()) if record.exists() else {})
 
 
 def markdown(table: Table, workdir: Path) -> Iterator[str]:
@@ -50,10 +51,6 @@ def markdown(table: Table, workdir: Path) -> Iterator[str]:
         outcomes = [train(row, seed, workdir / f"{row.name}-{seed}") for seed in range(row.seeds)]
         lines.append([row.name, *(_cell(outcomes, path) for path in table.columns.values())])
     return (f"| {' | '.join(line)} |" for line in lines)
-
-
-def _config_of(workdir: Path) -> Config:
-    return validate(json.loads((workdir / "run.json").read_text())["config"])
 
 
 def _cell(outcomes: Sequence[Outcome], path: str) -> str:

@@ -12,17 +12,18 @@ def test_every_row_is_valid_and_has_a_workdir_of_its_own():
     assert len({resolve(row.config, row.overrides) for row in rows}) == len(rows)
 
 
-def test_a_table_trains_what_is_missing_and_refuses_a_stale_run(corpus, tmp_path):
+def test_a_table_trains_what_is_missing_and_refuses_a_stale_run(tmp_path):
+    corpus = helpers.write_corpus(tmp_path / "corpus.jsonl")
     config = helpers.write_config(tmp_path / "config.py", helpers.tiny_config(corpus))
     row = Row("tiny", str(config), {})
     table = Table({"F1": "test.f1", "Limit": "test.max_span_length", "None": "test.absent"}, [row])
     lines = list(accuracy.markdown(table, tmp_path))
     assert (lines[0], lines[2]) == ("| Run | F1 | Limit | None |", "| tiny | 100.00 | 4 |  |")
 
-    written = (tmp_path / "tiny-0/results.json").stat().st_mtime_ns
+    cost = (tmp_path / "tiny-0/cost.json").read_text()
     assert list(accuracy.markdown(table, tmp_path)) == lines
-    assert (tmp_path / "tiny-0/results.json").stat().st_mtime_ns == written
+    assert (tmp_path / "tiny-0/cost.json").read_text() == cost
 
-    helpers.write_config(config, helpers.tiny_config(corpus, "bensc"))
+    corpus.write_bytes(corpus.read_bytes().split(b"\n", 1)[1])
     with pytest.raises(SystemExit, match="status 2"):
         accuracy.markdown(table, tmp_path)
