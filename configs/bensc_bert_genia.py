@@ -1,4 +1,4 @@
-"""BENSC on bert-base-cased. docs/results.md says what has been measured.
+"""BENSC on bert-base-cased. docs/results.md gives its time and score.
 
 nner-jax --config=bensc_bert_genia
 """
