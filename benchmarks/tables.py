@@ -72,6 +72,7 @@ TABLES = {
             _bensc("bensc", {}),
             _bensc("boundaries_only", {"head.tasks": "boundaries"}),
             _bensc("spans_only", {"head.tasks": "spans"}),
+            _bensc("classifier_score", {"head.score": "classifier"}),
             _bensc("no_gap_pruning", {"head.prune_gaps": False}),
         ],
     ),

@@ -18,10 +18,8 @@ LEGAL = [
 ]
 
 
-def random_head(span_vector, prune_gaps):
-    head = BenscHead(
-        BenscConfig(span_vector=span_vector, prune_gaps=prune_gaps, hidden_size=8), label_count=3
-    )
+def random_head(**settings):
+    head = BenscHead(BenscConfig(hidden_size=8, **settings), label_count=3)
     vectors = 3 * jax.random.normal(jax.random.key(1), (3, WIDTH, 6))
     batch = Batch(SEGMENTS, SEGMENTS, {}, np.zeros((3, WIDTH, WIDTH), int))
     init = jax.jit(lambda: head.init(jax.random.key(0), vectors, batch, method="loss"))
@@ -33,7 +31,7 @@ def random_head(span_vector, prune_gaps):
     [("pooling", False), ("pooling_and_ends", True), ("block", False)],
 )
 def test_top_k_decoding_equals_exhaustive_decoding(span_vector, prune_gaps):
-    head, variables, vectors, batch = random_head(span_vector, prune_gaps)
+    head, variables, vectors, batch = random_head(span_vector=span_vector, prune_gaps=prune_gaps)
     allowed = LEGAL
     if prune_gaps:
         inside = jax.nn.sigmoid(head.apply(variables, method=lambda h: h.inside(vectors, False)))
@@ -67,6 +65,24 @@ def test_top_k_decoding_equals_exhaustive_decoding(span_vector, prune_gaps):
         np.testing.assert_array_equal(found.candidates, (scores > 0).sum(axis=2))
         counts.append(found.candidates.sum())
     assert counts[0] == len(allowed) > counts[1] > counts[3] == 0  # From overflow to nothing.
+
+
+def test_the_classifier_score_is_the_product_without_its_boundaries():
+    def decode(score, threshold):
+        head, variables, vectors, batch = random_head(score=score)
+        spans = jax.jit(lambda: head.apply(variables, vectors, batch, threshold, method="spans"))
+        return jax.tree.map(np.asarray, spans())
+
+    product, alone = decode("product", 0.01), decode("classifier", 0.9)
+    assert 0 < product.candidates.sum() < len(LEGAL)
+    for row, first, last in LEGAL:
+        cell, boundary = (
+            (row, first, last - first),
+            alone.starts[row, first] * alone.ends[row, last],
+        )
+        assert alone.scores[cell] * boundary == pytest.approx(product.scores[cell], rel=1e-4)
+    np.testing.assert_array_equal(alone.labels, product.labels)
+    np.testing.assert_array_equal(alone.candidates, product.candidates)
 
 
 @pytest.mark.parametrize("capacity", [1, 4, 1000])

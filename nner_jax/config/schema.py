@@ -83,6 +83,7 @@ class BenscConfig:
     kind: str = "bensc"
     tasks: str = _choice("both", "boundaries", "spans")
     prune_gaps: bool = True
+    score: str = _choice("product", "classifier")
     boundary_weight: float = _number(0.5, 0.001, 0.999)
     span_vector: str = _choice("pooling_and_ends", "pooling", "block")
     negatives: str = _choice("candidates", "paper")

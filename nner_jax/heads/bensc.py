@@ -64,7 +64,10 @@ class BenscHead(Head):
                 gaps = jax.nn.sigmoid(self.inside(vectors, training=False)) < GAP_PROBABILITY
                 legal = legal_spans(candidates.between_gaps(batch.segments, gaps), width)
             boundaries = _boundary_scores(starts, ends)
-            priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
+            if self.config.score == "product":
+                priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
+            else:  # The classifier alone judges the spans that it was trained to judge.
+                priority = (legal & (boundaries > TRAINING_THRESHOLD)).astype(jnp.float32)
         counts = (priority > 0).sum(axis=2)
         if self.config.tasks == "boundaries":  # Nothing can give a span its label.
             nothing = jnp.zeros((*counts.shape, 1))
