@@ -1,6 +1,6 @@
 """Exports the run that is best on dev with 16-bit weights, and scores that model on raw text.
 
-python -m benchmarks.compact --output=DIR runs/tables/rbm_genia-*
+python -m benchmarks.compact --output=DIR runs/tables/bundled-*
 """
 
 import json

@@ -49,6 +49,7 @@ _TAGGED = {
 
 TABLES = {
     "genia": Table(_FINAL, [_whole("rbm_genia", 3), _whole("bensc_lstm_genia", 3)]),
+    "bundled": Table(_FINAL, [Row("bundled", "rbm_genia", {"train.epochs": 7}, seeds=3)]),
     "minilm": Table(_FINAL, [_whole("bensc_minilm_genia")]),
     "bert": Table(_FINAL, [_whole("bensc_bert_genia")]),
     "corpora": Table(

@@ -12,7 +12,7 @@ def get_config():
     config.encoder.character_window = 8
     config.encoder.affix_size = 64
     config.encoder.neighbour_weight = 0.1
-    config.train.epochs = 7
+    config.train.epochs = 12
     config.train.weight_decay = 0.05
     config.train.average = 0.998
     return config
