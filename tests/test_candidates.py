@@ -76,10 +76,8 @@ def test_the_classifier_score_is_the_product_without_its_boundaries():
     product, alone = decode("product", 0.01), decode("classifier", 0.9)
     assert 0 < product.candidates.sum() < len(LEGAL)
     for row, first, last in LEGAL:
-        cell, boundary = (
-            (row, first, last - first),
-            alone.starts[row, first] * alone.ends[row, last],
-        )
+        cell = (row, first, last - first)
+        boundary = alone.starts[row, first] * alone.ends[row, last]
         assert alone.scores[cell] * boundary == pytest.approx(product.scores[cell], rel=1e-4)
     np.testing.assert_array_equal(alone.labels, product.labels)
     np.testing.assert_array_equal(alone.candidates, product.candidates)

@@ -17,7 +17,9 @@ from nner_jax.heads.spans import at_last_word, legal_spans
 
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
 GAP_PROBABILITY = 0.1  # No candidate holds a word that is less likely than this to be in an entity.
-TRAINING_THRESHOLD = 0.01  # Wrong spans with a boundary score above this become negatives.
+# Wrong spans with a boundary score above this become negatives. It also picks the candidates of
+# `score="classifier"`, so changing it changes what such saved models predict.
+TRAINING_THRESHOLD = 0.01
 
 
 class BenscHead(Head):
