@@ -65,6 +65,14 @@ def test_bensc_with_spans_only_classifies_every_span(corpus, tmp_path):
     assert not any("start" in name for name in weights)
 
 
+def test_an_exported_bensc_keeps_the_classifier_score(corpus, tmp_path):
+    report, _ = train(corpus, tmp_path, "bensc", {"head.score": "classifier"})
+    assert report["f1"] > 0.8
+    # The product would have no candidates at this threshold.
+    strict = nner_jax.evaluate(helpers.documents(), tmp_path, threshold=1.0)
+    assert strict["candidates_per_sentence"] == report["candidates_per_sentence"] > 0
+
+
 def test_bensc_of_the_paper_with_tags_also_reads_raw_text(tmp_path):
     tagged = []
     for each in helpers.documents():
