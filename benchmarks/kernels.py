@@ -16,9 +16,9 @@ from nner_jax.batching import Examples, Lexicon, pack, split_documents
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.config import TransformerConfig, resolve
 from nner_jax.devices import mesh_of
-from nner_jax.encoders.recurrence import BiLstm
 from nner_jax.encoders.transformer import TransformerEncoder
-from nner_jax.inference.model import STEPS_AT_ONCE, rows_per_batch
+from nner_jax.inference.predictor import STEPS_AT_ONCE, rows_per_batch
+from nner_jax.layers.recurrence import BiLstm
 from nner_jax.training.experiment import BATCH_SLOTS
 
 ROW_LENGTH = 64  # What GENIA's sentences choose.

@@ -40,9 +40,8 @@ class Trainee:
     def finish_epoch(self, threshold: float) -> Model:
         experiment = self._experiment
         self.train(max(0, experiment.total_steps - self._step))
-        return experiment.model(
-            jax.tree.map(jax.numpy.copy, self._state.variables), threshold, self._mesh
-        )
+        variables = jax.tree.map(jax.numpy.copy, self._state.variables)
+        return Model(experiment.predictor(variables, threshold, self._mesh))
 
 
 def predicting(model: Model, texts: Sequence[str | Document], **options: float) -> Work:

@@ -19,9 +19,10 @@ from nner_jax.text import count_words, split_words
 
 def pruning(model: Model, texts: Sequence[str], rounds: int) -> dict[str, Any]:
     """BENSC on running text that is cut into sentences of one length."""
-    head = model.network.head
+    network = model.predictor.network
+    head = network.head
     every_span = head.clone(config=dataclasses.replace(head.config, tasks="spans"))
-    exhaustive = dataclasses.replace(model, network=model.network.clone(head=every_span))
+    exhaustive = Model(dataclasses.replace(model.predictor, network=network.clone(head=every_span)))
     words = split_words(" ".join(texts))[0][:6000]
     results = {}
     for length in (30, 100, 300):

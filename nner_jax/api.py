@@ -1,29 +1,28 @@
 """The public functions. JAX is imported only by those that need it."""
 
 import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePath
+from collections.abc import Mapping
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from nner_jax.corpora import read_source
+from nner_jax import evaluation
 from nner_jax.document import Document
 from nner_jax.errors import InputError
+from nner_jax.evaluation import Documents, read_all
 from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading
-from nner_jax.scoring import Report, score_predictions
+from nner_jax.model_folder import BUNDLED_MODEL
+from nner_jax.scoring import Report
 
 if TYPE_CHECKING:
     from nner_jax.inference import Model
 
-Documents = PathLike | Iterable[Document]
-BUNDLED_MODEL = Path(__file__).with_name("genia_model")
-
 
 def load(path: PathLike | None = None) -> "Model":
     """The model in a folder, or else the bundled GENIA model."""
-    from nner_jax.inference import load_model
+    from nner_jax.inference import Model, load_predictor
 
-    return load_model(BUNDLED_MODEL if path is None else path)
+    return Model(load_predictor(BUNDLED_MODEL if path is None else path))
 
 
 def read(
@@ -38,7 +37,7 @@ def read(
 
     The other arguments settle what the content leaves open. Oddities are logged as warnings.
     """
-    return _read(source, Reading(format or "", tag_names, encoding, offsets))
+    return read_all(source, Reading(format or "", tag_names, encoding, offsets))
 
 
 def train(
@@ -70,26 +69,10 @@ def evaluate(
     overlap: str | None = None,
 ) -> Report:
     """Scores a model, or ready predictions, against `gold`."""
-    if (model is None) == (predictions is None):
-        raise InputError("evaluate needs either a model or predictions, and not both.")
-    documents = _read(gold, Reading(gold=True))
-    if predictions is None:
-        model = load(model) if model is None or isinstance(model, str | os.PathLike) else model
-        return model.score(documents, threshold, overlap)
-    if threshold is not None or overlap is not None:
-        raise InputError("threshold and overlap apply to a model, not to ready predictions.")
-    return score_predictions(documents, _read(predictions, Reading(gold=True)))[0]
+    return evaluation.evaluate(gold, model, predictions, threshold, overlap, Reading()).report
 
 
 def default_workdir(config: PathLike | Mapping[str, Any]) -> str:
     if not isinstance(config, str | os.PathLike):
         raise InputError("settings that come from no file need a workdir.")
     return f"runs/{PurePath(config).name.removesuffix('.py')}"
-
-
-def _read(source: Documents, reading: Reading) -> list[Document]:
-    if not isinstance(source, str | os.PathLike):
-        return list(source)
-    documents = list(read_source(source, reading))
-    reading.notes.warn(source)
-    return documents

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from nner_jax import api
+from nner_jax import api, evaluation
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.formats import Reading, open_output, write_documents
-from nner_jax.formats.files import find_files
+from nner_jax.formats.inputs import find_files
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
-from nner_jax.scoring import score_predictions
 
 
 def train(
@@ -56,30 +55,16 @@ def evaluate(
     overlap: str | None = None,
 ) -> None:
     """Scores a model, or a file of predictions, against gold annotations."""
-    if (model is None) == (predictions is None):
-        raise InputError("evaluate needs either --model=DIR or --predictions=FILE, and not both.")
     if output is not None and not output.endswith((".json", ".html")):
         raise InputError(f"--output is {output}, but must end in .json or .html.")
     _protect(output, input, predictions, model)
-    gold = list(read_source(input, dataclasses.replace(reading, gold=True)))
-    reading.notes.warn(input)
-    if not gold:
-        raise InputError(f"{input}: it holds no documents.")
-    predicted: list[Document] = []
-    matrices = {}
-    if predictions is None:
-        loaded = api.load(model)
-        report = loaded.score(counted(gold, "documents", len(gold)), threshold, overlap, predicted)
-        matrices = loaded.matrices()
-    elif threshold is None and overlap is None:
-        report, predicted = score_predictions(gold, api.read(predictions))
-    else:
-        raise InputError("--threshold and --overlap apply to a --model, not to --predictions.")
+    report, pairs, matrices = evaluation.evaluate(
+        input, model, predictions, threshold, overlap, reading
+    )
     terminal.print_report(input, report)
     if output:
         with open_output(output) as stream:
             if output.endswith(".html"):
-                pairs = list(zip(gold, predicted, strict=True))
                 stream.writelines(pages.evaluation_page(report, pairs, matrices))
             else:
                 stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
@@ -113,7 +98,7 @@ def predict(
     else:
         write_documents(found, output, "jsonl", reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
-    reading.notes.warn(input, only=r"(records|files that) ")
+    reading.notes.warn(input, only_lost_documents=True)
 
 
 def convert(input: str, reading: Reading, output: str = "-", to: str = "jsonl") -> None:

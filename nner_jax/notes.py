@@ -1,7 +1,6 @@
 """The oddities met in annotated data, counted so that none passes silently."""
 
 import logging
-import re
 from collections import Counter, defaultdict
 
 log = logging.getLogger(__name__)
@@ -14,16 +13,19 @@ class Notes:
         self.counts: Counter[str] = Counter()
         self.places: defaultdict[str, list[str]] = defaultdict(list)
         self._limit = limit
+        self._losing: set[str] = set()
 
-    def add(self, kind: str, place: str) -> None:
+    def add(self, kind: str, place: str, *, loses_document: bool = False) -> None:
         self.counts[kind] += 1
         if self._limit is None or self.counts[kind] <= self._limit:
             self.places[kind].append(place)
+        if loses_document:
+            self._losing.add(kind)
 
-    def warn(self, source: object, only: str = "") -> None:
-        """Logs a line for each kind that begins with the pattern `only`."""
+    def warn(self, source: object, *, only_lost_documents: bool = False) -> None:
+        """Logs a line for each kind."""
         for kind, count in self.counts.items():
-            if not re.match(only, kind):
+            if only_lost_documents and kind not in self._losing:
                 continue
             more = "; ..." if count > len(self.places[kind]) else ""
             log.warning(

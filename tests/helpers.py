@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from nner_jax import Document, Entity
+from nner_jax.batching import Targets
 from nner_jax.config import defaults, resolve
 from nner_jax.corpora.demo import parse_brackets
 from nner_jax.devices import mesh_of, place_batch
@@ -161,3 +162,20 @@ def metrics(workdir, name):
 def checkpoints(workdir):
     names = (path.name for path in (workdir / "checkpoints").iterdir())
     return sorted(int(name) for name in names if name.isdigit())
+
+
+def dense(spans, width):
+    """Scored spans as a table of probabilities by row, first word, length and label."""
+    first, last, probabilities = map(np.asarray, spans[:3])
+    table = np.zeros((len(first), width, width, probabilities.shape[-1]))
+    np.add.at(table, (np.arange(len(first))[:, None], first, last - first), probabilities)
+    return table
+
+
+def random_targets(random, rows, width, labels, count=4):
+    """Soft targets, of which the first two share a span and the last is padding."""
+    first, last = np.sort(random.integers(0, width, (2, rows, count)), axis=0)
+    first[:, 1], last[:, 1] = first[:, 0], last[:, 0]
+    weight = random.random((rows, count)).astype(np.float32) / count
+    weight[:, -1] = 0
+    return Targets(first, last, random.integers(1, labels + 1, (rows, count)), weight)

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nner_jax import Document
-from nner_jax.batching import Examples, Rows, locate_entities, pack, split_documents
+from nner_jax.batching import Examples, Rows, Targets, locate_entities, pack, split_documents
 from nner_jax.batching.affixes import affixes, hash_affixes
 from nner_jax.batching.passages import cut_passages
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.lstm import LstmEncoder
-from nner_jax.inference.decoding import decode, overlap_in
+from nner_jax.inference.overlaps import decode, overlap_in
 from tests.helpers import document, documents
 
 
@@ -42,14 +42,17 @@ def test_windows_give_each_short_span_one_owner_that_holds_it(lengths, word_slot
 def test_a_batch_holds_each_gold_span_at_its_words():
     found = documents()
     words = split_documents(found)
-    gold = locate_entities(words, found)
-    examples = Examples(words, Vocabulary.of(words, True, 4), np.c_[gold, 1 + np.arange(len(gold))])
-    seen = {}
+    gold = sorted(locate_entities(words, found).tolist())
+    labels = 1 + np.arange(len(gold))
+    targets = Targets(*np.transpose(gold), labels, 1 / labels)
+    examples = Examples(words, Vocabulary.of(words, True, 4), targets)
+    seen = []
     for rows in pack(examples.passages.slots, 16, 2).batches():
-        table, layout = examples.batch(rows).gold, examples.lay_out(rows)
-        for row, slot, extra in np.argwhere(table):
-            seen[table[row, slot, extra] - 1] = layout.words[row, [slot, slot + extra]].tolist()
-    assert [seen[index] for index in range(len(gold))] == gold.tolist()
+        placed, layout = examples.batch(rows).targets, examples.lay_out(rows)
+        for row, place in np.argwhere(placed.weight):
+            first, last, *rest = (column[row, place] for column in placed)
+            seen.append((layout.words[row, first], layout.words[row, last], *rest))
+    assert sorted(seen) == list(zip(*targets, strict=True))
 
 
 def test_a_batch_holds_only_what_the_encoder_reads():

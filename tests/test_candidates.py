@@ -6,7 +6,8 @@ import pytest
 from nner_jax.batching import Batch
 from nner_jax.config import BenscConfig
 from nner_jax.heads import BenscHead, candidates
-from nner_jax.heads.candidates import Candidates
+from nner_jax.heads.spans import Candidates, best_spans, look_up, span_loss
+from tests.helpers import dense, random_targets
 
 WIDTH = 9
 # Several sentences, one of a single word; one full row; one empty row.
@@ -21,7 +22,7 @@ LEGAL = [
 def random_head(**settings):
     head = BenscHead(BenscConfig(hidden_size=8, **settings), label_count=3)
     vectors = 3 * jax.random.normal(jax.random.key(1), (3, WIDTH, 6))
-    batch = Batch(SEGMENTS, SEGMENTS, {}, np.zeros((3, WIDTH, WIDTH), int))
+    batch = Batch(SEGMENTS, SEGMENTS, {}, random_targets(np.random.default_rng(0), 3, WIDTH, 3))
     init = jax.jit(lambda: head.init(jax.random.key(0), vectors, batch, method="loss"))
     return head, init(), vectors, batch
 
@@ -49,20 +50,21 @@ def test_top_k_decoding_equals_exhaustive_decoding(span_vector, prune_gaps):
         return head.apply(variables, method=alone)
 
     decode = jax.jit(
-        lambda threshold: head.apply(variables, vectors, batch, threshold, method="spans")
+        lambda threshold: head.apply(
+            variables, vectors, batch, threshold, len(LEGAL), method="spans"
+        )
     )
     counts = []
     for threshold in (1e-9, 0.01, 0.05, 1.0):
         found = jax.tree.map(np.asarray, decode(threshold))
-        scores, labels = np.zeros(found.scores.shape), np.zeros(found.scores.shape, int)
+        scores = np.zeros((3, WIDTH, WIDTH, 3))
         for row, first, last in allowed:
             if (boundary := found.starts[row, first] * found.ends[row, last]) > threshold:
-                probabilities = np.asarray(classify(row, first, last))
-                scores[row, first, last - first] = boundary * probabilities.max()
-                labels[row, first, last - first] = probabilities.argmax()
-        np.testing.assert_allclose(found.scores, scores, rtol=1e-4)
-        np.testing.assert_array_equal(found.labels, labels)
-        np.testing.assert_array_equal(found.candidates, (scores > 0).sum(axis=2))
+                scores[row, first, last - first] = boundary * classify(row, first, last)
+        passing = scores.sum(axis=-1, keepdims=True) > threshold
+        np.testing.assert_allclose(dense(found, WIDTH), scores * passing, rtol=1e-4)
+        np.testing.assert_array_equal(found.passing, passing.sum(axis=(1, 2, 3)))
+        np.testing.assert_array_equal(found.candidates, scores.any(axis=-1).sum(axis=2))
         counts.append(found.candidates.sum())
     assert counts[0] == len(allowed) > counts[1] > counts[3] == 0  # From overflow to nothing.
 
@@ -70,42 +72,69 @@ def test_top_k_decoding_equals_exhaustive_decoding(span_vector, prune_gaps):
 def test_the_classifier_score_is_the_product_without_its_boundaries():
     def decode(score, threshold):
         head, variables, vectors, batch = random_head(score=score)
-        spans = jax.jit(lambda: head.apply(variables, vectors, batch, threshold, method="spans"))
+        spans = jax.jit(
+            lambda: head.apply(variables, vectors, batch, threshold, len(LEGAL), method="spans")
+        )
         return jax.tree.map(np.asarray, spans())
 
-    product, alone = decode("product", 0.01), decode("classifier", 0.9)
-    assert 0 < product.candidates.sum() < len(LEGAL)
+    product, alone = decode("product", 0.01), decode("classifier", 1e-9)
+    assert 0 < product.passing.sum() <= product.candidates.sum() < len(LEGAL)
     for row, first, last in LEGAL:
         cell = (row, first, last - first)
-        boundary = alone.starts[row, first] * alone.ends[row, last]
-        assert alone.scores[cell] * boundary == pytest.approx(product.scores[cell], rel=1e-4)
-    np.testing.assert_array_equal(alone.labels, product.labels)
+        scores = dense(alone, WIDTH)[cell] * alone.starts[row, first] * alone.ends[row, last]
+        assert scores * (scores.sum() > 0.01) == pytest.approx(
+            dense(product, WIDTH)[cell], rel=1e-4
+        )
     np.testing.assert_array_equal(alone.candidates, product.candidates)
 
 
-@pytest.mark.parametrize("capacity", [1, 4, 1000])
-def test_the_capacity_never_changes_the_result(capacity):
+@pytest.mark.parametrize("capacity", [2, 100])
+@pytest.mark.parametrize("per_round", [None, 1, 4, 1000])
+def test_a_row_lists_the_best_cells_of_its_table_and_counts_the_rest(per_round, capacity):
     random = np.random.default_rng(0)
-    priority = (random.random((3, 5, 5)) * (random.random((3, 5, 5)) < 0.5)).astype(np.float32)
-    table = random.dirichlet(np.ones(3), (3, 5, 5)).astype(np.float32)
-    scores, labels = candidates.classify_candidates(
-        priority, lambda chosen: candidates.look_up(table, chosen), capacity
-    )
-    np.testing.assert_allclose(scores, priority * table.max(axis=-1), rtol=1e-6)
-    np.testing.assert_array_equal(labels, table.argmax(axis=-1) * (priority > 0))
+    priority = np.zeros((3, WIDTH, WIDTH), np.float32)
+    for row, first, last in LEGAL:
+        priority[row, first, last - first] = random.random()
+    labels = random.dirichlet(np.ones(3), priority.shape).astype(np.float32)
+    table = priority[..., None] * labels
+    if per_round:
+        nothing = candidates.no_spans(3, capacity, 3)
+        found = candidates.classify_candidates(
+            priority, lambda chosen: look_up(labels, chosen), per_round, 0.3, nothing
+        )
+    else:
+        found = best_spans(table, SEGMENTS, 0.3, capacity)
+    for row, cells in enumerate(priority):
+        bar = max(0.3, np.append(np.sort(cells.ravel())[::-1], [0] * 100)[capacity])
+        expected = table[row] * (cells > bar)[..., None]
+        np.testing.assert_allclose(dense(found, WIDTH)[row], expected, rtol=1e-6)
+        assert found.passing[row] == (cells > 0.3).sum()
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_training_targets_equal_brute_force(seed):
     random = np.random.default_rng(seed)
-    spans = [sorted(pair) for pair in random.integers(0, 12, (2, 2)).tolist()]
-    gold = np.zeros((1, 12, 12), int)
-    for first, last in spans:
-        gold[0, first, last - first] = 2
-    starts, ends = candidates.gold_boundaries(gold)
-    assert set(np.flatnonzero(starts)) == {first for first, _ in spans}
-    assert set(np.flatnonzero(ends)) == {last for _, last in spans}
-    negatives = np.asarray(candidates.paper_negatives(gold))[0]
+    targets = random_targets(random, 1, 12, labels=2)
+    listed = list(zip(*(column[0].tolist() for column in targets[:4]), strict=True))
+    roles, wanted = np.zeros((3, 12)), np.zeros((12, 12, 3))
+    for first, last, label, weight in listed:
+        roles[0, first] += weight
+        roles[1, last] += weight
+        roles[2, first : last + 1] += weight
+        wanted[first, last - first, label] += weight
+    wanted[..., 0] = 1 - wanted.sum(axis=-1)
+    np.testing.assert_allclose(candidates.word_targets(targets, 12)[:, 0], roles, atol=1e-6)
+
+    first, extra = np.indices((12, 12)).reshape(2, 1, -1)
+    found = candidates.label_targets(targets, Candidates(first, first + extra, None), 2)
+    np.testing.assert_allclose(found.reshape(wanted.shape), wanted, atol=1e-6)
+
+    guesses = np.log(random.dirichlet(np.ones(3), (1, 12, 5)))  # Some targets are longer.
+    counted = random.random((1, 12, 5)) < 0.8
+    expected = -(wanted[:, :5] * guesses * counted[..., None]).sum()
+    assert span_loss(guesses, targets, counted) == pytest.approx(expected, rel=1e-5)
+
+    negatives = np.asarray(candidates.paper_negatives(roles[2:] > 0))[0]
     for first, extra in np.ndindex(12, 12):
-        overlaps = any(first <= last and start <= first + extra for start, last in spans)
+        overlaps = any(first <= j and i <= first + extra and w for i, j, _, w in listed)
         assert negatives[first, extra] == (extra + 1 < 6 and overlaps)

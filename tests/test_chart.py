@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
-from nner_jax.batching import locate_entities, split_documents
+from nner_jax.batching import gold_targets, split_documents
 from nner_jax.heads.chart import fill_chart
 from nner_jax.heads.known import find_known, hash_entities
 from nner_jax.heads.rbm import _undersample
@@ -65,7 +65,7 @@ def test_the_gradient_passes_a_numerical_check():
 def test_known_spans_are_exactly_the_training_entities():
     training = documents(["[X [Y b] c] a [X a b c d]"])
     corpus = split_documents(training)
-    gold = np.c_[locate_entities(corpus, training), np.ones(3, int)]
+    gold = gold_targets(corpus, training, ["X", "Y"])
     other = split_documents(documents(["c b c a b c d"]))
     found = find_known(
         jax.numpy.asarray(hash_entities(corpus, gold, 3)), other.hashes[other.forms][None], 3
@@ -74,8 +74,8 @@ def test_known_spans_are_exactly_the_training_entities():
 
 
 def test_undersampling_keeps_entities_and_draws_negatives_of_their_length():
-    gold = np.zeros((3, 50, 100), int)
-    gold[0, :, 0] = gold[1, :10, 0] = 1
-    kept = np.asarray(_undersample(jax.random.key(0), gold, np.ones_like(gold, bool), rate=20))
-    assert kept[gold > 0].all()
-    assert (kept & (gold == 0)).sum(axis=(1, 2)) == pytest.approx([1000, 200, 0], rel=0.2)
+    gold = np.zeros((50, 100, 3), bool)
+    gold[:, 0, 0] = gold[:10, 0, 1] = True
+    kept = np.asarray(_undersample(jax.random.key(0), gold, np.ones_like(gold), rate=20))
+    assert kept[gold].all()
+    assert (kept & ~gold).sum(axis=(0, 1)) == pytest.approx([1000, 200, 0], rel=0.2)

@@ -11,7 +11,7 @@ import nner_jax
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.encoders import ENCODERS
 from nner_jax.heads import HEADS
-from nner_jax.inference.network import predict_step
+from nner_jax.inference.predictor import predict_step
 from tests import helpers
 from tests.helpers import documents, keys
 
@@ -33,7 +33,7 @@ def test_contract(encoder, head, corpus, tiny_bert, tmp_path):
     assert keys(model.predict([each.text for each in gold])) == keys(gold)
     assert results["test"]["f1"] == 1
     check_a_new_process_without_the_hub(folder, corpus, results["test"], tmp_path)
-    check_that_layout_changes_no_score(model, gold)
+    check_that_layout_changes_no_score(model.predictor, gold)
     check_extreme_texts(model)
 
 
@@ -51,11 +51,13 @@ def check_that_layout_changes_no_score(model, gold):
 
     def scores(rows, row):
         batch = examples.batch(rows)
-        spans = predict_step(model.network, model.mesh, model.variables, batch, np.float32(1e-30))
+        static = model.network, model.mesh, rows.width**2 // 2
+        spans = predict_step(*static, model.variables, batch, np.float32(1e-30))
+        table = helpers.dense(spans, rows.width)
         assert all(np.isfinite(array).all() for array in jax.tree.leaves(spans))
-        assert not np.asarray(spans.scores)[batch.segments == 0].any()
+        assert not table[batch.segments == 0].any()
         slot = np.flatnonzero(examples.lay_out(rows).passages[row] == 1)[0]
-        return np.log(spans.scores[row, slot : slot + length, :length] + 1e-12)
+        return np.log(table[row, slot : slot + length, :length] + 1e-12)
 
     alone, crowded = scores(Rows(32, [[1]]), 0), scores(Rows(96, [[], [0, 1, 2], [3]]), 1)
     np.testing.assert_allclose(alone, crowded, atol=2e-3)

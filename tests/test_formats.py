@@ -176,7 +176,7 @@ def test_oddities_are_counted(tmp_path):
 
 
 def test_long_records_stream_and_the_size_limit_holds(tmp_path, monkeypatch):
-    monkeypatch.setattr("nner_jax.formats.decoding._PIECE", 7)
+    monkeypatch.setattr("nner_jax.formats.text_stream._PIECE", 7)
     for name in ("w2ner", "label-studio", "layered"):
         assert len(read(tmp_path, SAMPLES[name][1])[0]) == 2
     for module in ("decoding", "json_stream"):
@@ -194,7 +194,7 @@ def test_an_archive_is_read_without_unpacking(tmp_path, monkeypatch):
         archive.addfile(link)
     assert named(nner_jax.read(tmp_path / "a.tgz")) == [[("a", "X")]]
     assert not (tmp_path.parent / "escaped.conll").exists()
-    monkeypatch.setattr("nner_jax.formats.files.MAX_ARCHIVE_BYTES", 100)
+    monkeypatch.setattr("nner_jax.formats.inputs.MAX_ARCHIVE_BYTES", 100)
     with pytest.raises(InputError, match="unpacks to more than"):
         nner_jax.read(tmp_path / "a.tgz")
 

@@ -11,18 +11,18 @@ import pytest
 import nner_jax
 from nner_jax import InputError
 from nner_jax.files import as_path
-from nner_jax.heads import Head, ScoredSpans
-from nner_jax.heads.spans import legal_spans
-from nner_jax.inference import save_model
-from nner_jax.inference.network import predict_step
+from nner_jax.heads import Head
+from nner_jax.heads.spans import best_spans
+from nner_jax.inference import Model, save_predictor
+from nner_jax.inference.predictor import predict_step
 from tests.helpers import SENTENCES, document, documents, keys, named, weights
 
 
 class EverySpan(Head):
     @nn.compact
-    def spans(self, vectors, batch, threshold):
-        legal = legal_spans(batch.segments, 3)
-        return ScoredSpans(0.9 * legal, jnp.zeros(legal.shape, int))
+    def spans(self, vectors, batch, threshold, capacity):
+        table = jnp.full((*batch.segments.shape, 3, 1), 0.9)
+        return best_spans(table, batch.segments, threshold, capacity)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,8 @@ def copy(trained, tmp_path):
 
 
 def test_no_span_is_lost_or_doubled_at_a_seam(model):
-    finds_all = dataclasses.replace(model, network=model.network.clone(head=EverySpan(None, 3)))
+    network = model.predictor.network.clone(head=EverySpan(None, 3))
+    finds_all = Model(dataclasses.replace(model.predictor, network=network))
     (found,) = finds_all.predict("a " * 1500, threshold=0.5, overlap="any")
     expected = [(2 * i, 2 * (i + n) - 1) for i in range(1500) for n in (3, 2, 1) if i + n <= 1500]
     assert [(entity.start, entity.end) for entity in found.entities] == expected
@@ -52,13 +53,13 @@ def test_offsets_count_code_points_of_the_untouched_text(model):
 def test_a_small_input_gets_no_more_rows_than_a_large_one(model, monkeypatch):
     shapes = []
 
-    def recorded(network, mesh, variables, batch, threshold):
+    def recorded(network, mesh, capacity, variables, batch, threshold):
         shapes.append(batch.segments.shape)
-        return predict_step(network, mesh, variables, batch, threshold)
+        return predict_step(network, mesh, capacity, variables, batch, threshold)
 
-    monkeypatch.setattr("nner_jax.inference.model.predict_step", recorded)
-    wide = dataclasses.replace(model, row_length=512)
-    wide.predict("a")
+    monkeypatch.setattr("nner_jax.inference.predictor.predict_step", recorded)
+    wide = dataclasses.replace(model.predictor, row_length=512)
+    Model(wide).predict("a")
     assert shapes == [(wide.rows_per_batch, 512)]
 
 
@@ -108,7 +109,7 @@ def test_entities_out_of_reach_are_counted_and_scored(model):
         ("model.json", lambda content: content[:40], "model.json: damaged"),
         ("model.json", lambda content: b"[]", "model.json: damaged"),
         ("model.json", lambda content: content.replace(b'"DNA",', b""), "checksum"),
-        ("model.json", lambda content: content.replace(b'version": 1', b'version": 2'), "Upgrade"),
+        ("model.json", lambda content: content.replace(b'version": ', b'version": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
@@ -122,10 +123,10 @@ def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
 
 
 def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(model, trained, tmp_path):
-    save_model(model, as_path(tmp_path / "model"), np.float16)
+    save_predictor(model.predictor, as_path(tmp_path / "model"), np.float16)
     assert len(weights(tmp_path)) < 0.6 * len(weights(trained))
     compact = nner_jax.load(tmp_path)
-    assert {array.dtype.name for array in jax.tree.leaves(compact.variables)} == {
+    assert {array.dtype.name for array in jax.tree.leaves(compact.predictor.variables)} == {
         "float32",
         "uint32",
     }

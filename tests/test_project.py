@@ -12,12 +12,17 @@ from tests.helpers import ROOT
 
 LAYERS = [
     {"errors", "document", "nesting", "notes", "files", "progress", "allocator", "config"},
+    {"model_folder"},
     {"text", "formats", "corpora", "scoring", "reports"},
     {"batching", "devices"},
-    {"encoders", "heads"},
+    {"layers"},
+    {"pretrained"},
+    {"encoders"},
+    {"heads"},
+    {"network"},
     {"inference"},
     {"training"},
-    {"api", "commands", "flags", "main", "__init__"},
+    {"evaluation", "api", "commands", "flags", "main", "__init__"},
 ]
 CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.py"))
 
@@ -30,6 +35,7 @@ def test_a_layer_imports_only_what_stands_before_it():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("nner_jax"):
                 for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
                     assert level[name] <= level[own], f"{path} imports {name}"
+                    assert (own, name) != ("heads", "encoders"), path
 
 
 def test_every_config_is_valid_and_every_key_is_documented():

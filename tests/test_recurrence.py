@@ -4,7 +4,7 @@ import pytest
 from jax.test_util import check_grads
 
 from nner_jax.encoders.neighbours import CLASSES, neighbours
-from nner_jax.encoders.recurrence import BiLstm
+from nner_jax.layers.recurrence import BiLstm
 
 
 def test_the_written_gradient_passes_a_numerical_check():

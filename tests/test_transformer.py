@@ -11,10 +11,10 @@ from flax.traverse_util import unflatten_dict
 from nner_jax import Document, InputError
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import TransformerConfig
-from nner_jax.encoders.bert import Bert
-from nner_jax.encoders.dropout import Dropout
-from nner_jax.encoders.pretrained import Checkpoint
 from nner_jax.encoders.transformer import TransformerEncoder
+from nner_jax.layers.bert import Bert
+from nner_jax.layers.dropout import Dropout
+from nner_jax.pretrained.hub_model import HubModel
 from tests.helpers import PIECES
 
 TEXTS = ["The IL 2 gene binds kinases", "cell", "No change was seen in Texas"]
@@ -31,7 +31,7 @@ def old(tiny_bert, tmp_path):
 
 
 def assert_equal_to_pytorch(torch, name, oracle, sentences):
-    checkpoint = Checkpoint(str(name))
+    checkpoint = HubModel(str(name))
     params = {"params": unflatten_dict(checkpoint.weights(), sep="/")}
     run = jax.jit(Bert(checkpoint.architecture).apply)
     with torch.no_grad():
@@ -81,7 +81,7 @@ def test_real_checkpoints_equal_pytorch(torch, name):
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
     sentences = tokenizer([text.split() for text in TEXTS], is_split_into_words=True)["input_ids"]
-    examples = Examples(split_documents(list(map(Document, TEXTS))), Checkpoint(name).lexicon())
+    examples = Examples(split_documents(list(map(Document, TEXTS))), HubModel(name).lexicon())
     inputs = examples.batch(Rows(64, [[0, 1, 2]])).inputs
     assert [inputs["pieces"][inputs["segments"] == n].tolist() for n in (1, 2, 3)] == sentences
     assert_equal_to_pytorch(torch, name, transformers.AutoModel.from_pretrained(name), sentences)
@@ -92,7 +92,7 @@ def test_an_old_checkpoint_with_only_a_pytorch_file(torch, old, tiny_bert):
 
     torch.save(safetensors.torch.load_file(old / "model.safetensors"), old / "pytorch_model.bin")
     (old / "model.safetensors").unlink()
-    np.testing.assert_equal(Checkpoint(str(old)).weights(), Checkpoint(str(tiny_bert)).weights())
+    np.testing.assert_equal(HubModel(str(old)).weights(), HubModel(str(tiny_bert)).weights())
 
 
 def test_code_in_a_pytorch_file_is_refused_and_not_run(torch, old):
@@ -103,13 +103,13 @@ def test_code_in_a_pytorch_file_is_refused_and_not_run(torch, old):
     torch.save({"weight": Payload()}, old / "pytorch_model.bin")
     (old / "model.safetensors").unlink()
     with pytest.raises(InputError, match="more than tensors"):
-        Checkpoint(str(old)).weights()
+        HubModel(str(old)).weights()
     assert not (old / "ran").exists()
 
 
 def test_without_pytorch_the_message_says_how_to_convert(old, monkeypatch):
     (old / "model.safetensors").rename(old / "pytorch_model.bin")
-    checkpoint = Checkpoint(str(old))
+    checkpoint = HubModel(str(old))
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match="save_pretrained"):
         checkpoint.weights()
@@ -117,7 +117,7 @@ def test_without_pytorch_the_message_says_how_to_convert(old, monkeypatch):
 
 def test_the_case_of_a_bare_vocabulary_is_inferred(old):
     def pieces():
-        return Checkpoint(str(old)).lexicon().tokenizer.encode("Gene").tokens[1:-1]
+        return HubModel(str(old)).lexicon().tokenizer.encode("Gene").tokens[1:-1]
 
     assert pieces() == ["gene"]
     (old / "vocab.txt").write_text("\n".join(PIECES).replace("cell", "Gene").replace("the", "The"))
@@ -138,7 +138,7 @@ def test_what_is_not_supported_is_refused_by_name(old, settings, message):
         json.dumps(json.loads((old / "config.json").read_text()) | settings)
     )
     with pytest.raises(InputError, match=message):
-        Checkpoint(str(old)).weights()
+        HubModel(str(old)).weights()
 
 
 def test_a_word_is_the_mean_of_its_pieces_however_many(tiny_bert):

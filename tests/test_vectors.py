@@ -5,7 +5,7 @@ import pytest
 
 from nner_jax import InputError
 from nner_jax.config import LstmConfig
-from nner_jax.encoders.vectors import initial_vectors
+from nner_jax.pretrained.vectors import initial_vectors
 
 VECTORS = {"The": [9, 9, 9], "the": [1, 2, 3], "Gene": [0.5, -1, 1e-3], "café": [4, 5, 6]}
 TEXT = "".join(f"{word} {' '.join(map(str, vector))}\n" for word, vector in VECTORS.items())

@@ -4,10 +4,12 @@ Axis letters, here and in the encoders and heads:
     R  rows of a batch          W  slots of a row         S  span lengths (index 0 is one word)
     D  width of a vector        L  labels                 K  chosen spans of a row
     N  words of a corpus        F  distinct spellings     P  passages
+    T  targets of a row
 """
 
 from nner_jax.batching.batches import Batch, Examples, Lexicon
 from nner_jax.batching.packing import Plan, Rows, choose_row_length, pack
+from nner_jax.batching.targets import Targets, gold_targets
 from nner_jax.batching.words import Words, locate_entities, split_documents
 
 __all__ = [
@@ -16,8 +18,10 @@ __all__ = [
     "Lexicon",
     "Plan",
     "Rows",
+    "Targets",
     "Words",
     "choose_row_length",
+    "gold_targets",
     "locate_entities",
     "pack",
     "split_documents",

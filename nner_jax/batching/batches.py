@@ -1,5 +1,6 @@
 """Fills the arrays of a batch."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -8,6 +9,7 @@ from jaxtyping import Int, UInt32
 
 from nner_jax.batching.packing import Rows
 from nner_jax.batching.passages import cut_passages
+from nner_jax.batching.targets import Targets
 from nner_jax.batching.words import Words
 
 Table = Mapping[str, np.ndarray]
@@ -19,8 +21,7 @@ class Batch(NamedTuple):
     segments: Int[Any, "R W"]  # The passage of each word, from 1 in each row; 0 is padding.
     hashes: UInt32[Any, "R W"]  # Of each word's spelling.
     inputs: Mapping[str, Any]  # What the encoder's lexicon made; the first two axes are R and W.
-    # The label of a span by its first word and its length: 0 for no entity. Only in training.
-    gold: Int[Any, "R W S"] = None
+    targets: Any = None  # The `Targets` of the rows, in training.
 
 
 class Layout(NamedTuple):
@@ -51,18 +52,20 @@ class Lexicon(Protocol):
 
 
 class Examples:
-    """Words ready to be batched. `gold` holds (first word, last word, label from 1)."""
+    """Words ready to be batched, with their targets if they are for training."""
 
-    def __init__(
-        self, words: Words, lexicon: Lexicon, gold: Int[np.ndarray, "entities 3"] | None = None
-    ) -> None:
+    def __init__(self, words: Words, lexicon: Lexicon, targets: Targets | None = None) -> None:
         self.words = words
         self._lexicon = lexicon
         self._table = lexicon.look_up(words)
-        self._gold = None if gold is None else gold[np.argsort(gold[:, 0], kind="stable")].T.copy()
         self.passages = cut_passages(
             words.sentence_edges, self._table["slots"][words.forms], lexicon.window, lexicon.margin
         )
+        self._targets = targets
+        if targets is not None:
+            # The targets that start in each passage. The densest passage bounds those of any row.
+            self._target_edges = np.searchsorted(targets.first, self.passages[:2])
+            self._density = (np.diff(self._target_edges, axis=0) / self.passages.slots).max()
 
     def lay_out(self, rows: Rows) -> Layout:
         words, passages, segments = np.zeros((3, len(rows.passages), rows.width), np.int32)
@@ -87,15 +90,21 @@ class Examples:
             segments=layout.segments,
             hashes=self.words.hashes[self.words.forms[layout.words]],
             inputs=self._lexicon.inputs(self._table, self.words, layout),
-            gold=None if self._gold is None else _gold_table(self._gold, layout),
+            targets=None if self._targets is None else self._place(self._targets, layout),
         )
 
-
-def _gold_table(gold: Int[np.ndarray, "3 entities"], layout: Layout) -> Int[np.ndarray, "R W S"]:
-    rows, width = layout.words.shape
-    table = np.zeros((rows, width, width), np.int16)
-    for row, slot, first, stop in layout.placed:
-        starting_here = gold[:, slice(*np.searchsorted(gold[0], (first, stop)))]
-        firsts, lasts, labels = starting_here[:, starting_here[1] < stop]
-        table[row, slot + firsts - first, lasts - firsts] = labels
-    return table
+    def _place(self, targets: Targets, layout: Layout) -> Targets:
+        rows, width = layout.words.shape
+        shape = rows, math.ceil(self._density * width)
+        placed = Targets(*(np.zeros(shape, column.dtype) for column in targets))
+        filled = [0] * rows
+        for row, slot, first, stop in layout.placed:
+            own = np.arange(*self._target_edges[:, layout.passages[row, slot]])
+            own = own[targets.last[own] < stop]
+            here = row, slice(filled[row], filled[row] + len(own))
+            filled[row] += len(own)
+            for column, source in zip(placed, targets, strict=True):
+                column[here] = source[own]
+            placed.first[here] += slot - first
+            placed.last[here] += slot - first
+        return placed

@@ -10,8 +10,6 @@ from tokenizers import Tokenizer
 from nner_jax.batching.batches import Layout, Table
 from nner_jax.batching.words import Words
 
-MAX_PIECES_PER_WORD = 32
-
 
 def split_into_pieces(tokenizer: Tokenizer, words: Sequence[str]) -> list[list[int]]:
     # The space marks a word's start for RoBERTa; a lone surrogate has no UTF-8 form.
@@ -26,12 +24,13 @@ class Pieces:
     closing: int  # [SEP]
     unknown: int
     window: int
+    max_word_pieces: int
 
     margin: ClassVar[int] = 2
 
     def look_up(self, words: Words) -> Table:
         """A word with no pieces gets the unknown one; one with very many, its first and last."""
-        half = max(1, min(MAX_PIECES_PER_WORD, (self.window - self.margin) // 2) // 2)
+        half = max(1, min(self.max_word_pieces, (self.window - self.margin) // 2) // 2)
         table = np.full((len(words.spellings), 2 * half), -1, np.int32)
         for form, pieces in enumerate(split_into_pieces(self.tokenizer, words.spellings)):
             kept = pieces[:half] + pieces[half:][-half:] or [self.unknown]

@@ -1,7 +1,6 @@
 """Every config key, with its default and its range. docs/configuration.md explains them.
 
-Saved models and workdirs omit keys that are newer than they are, so the default of a new key has
-to keep the old behaviour.
+A new key, or a changed default, needs a row in `versions.py`, which says what older files mean.
 """
 
 from dataclasses import dataclass, field
@@ -49,6 +48,7 @@ class LstmConfig:
     character_size: int = _number(32, 1)
     character_window: int = _number(10, 1, 256)
     affix_size: int = _number(0)
+    affix_rate: float = _number(0.25, 0.001, 10)
     tag_size: int = _number(0)
     hidden_size: int = _number(200, 1)
     layers: int = _number(1, 1)
@@ -63,6 +63,7 @@ class LstmConfig:
 class TransformerConfig:
     kind: str = "transformer"
     model: str = MINILM
+    max_word_pieces: int = _number(32, 2, 256)
     dropout: float = _share(0.1)
     precision: str = _choice("auto", "float32", "bfloat16")
     rematerialize: bool = False
@@ -83,6 +84,8 @@ class BenscConfig:
     kind: str = "bensc"
     tasks: str = _choice("both", "boundaries", "spans")
     prune_gaps: bool = True
+    gap_probability: float = _share(0.1)
+    candidate_threshold: float = _share(0.01)
     score: str = _choice("product", "classifier")
     boundary_weight: float = _number(0.5, 0.001, 0.999)
     span_vector: str = _choice("pooling_and_ends", "pooling", "block")

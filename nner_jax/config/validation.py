@@ -17,13 +17,17 @@ def validate(settings: Mapping[str, Any]) -> Config:
 
 
 def validate_section(name: str, settings: Mapping[str, Any]) -> Any:
+    return _build(section_class(name, settings), settings, prefix=f"{name}.")
+
+
+def section_class(name: str, settings: Mapping[str, Any]) -> type:
     if not isinstance(settings, Mapping):
         raise InputError(f"config: {name} is {brief(settings)}, but must be a group of keys.")
     kinds = SECTIONS[name]
     kind = settings.get("kind", next(iter(kinds))) if len(kinds) > 1 else ""
     if kind not in kinds:
         raise InputError(f"config: unknown {name}.kind {brief(kind)}. {suggest(str(kind), kinds)}")
-    return _build(kinds[kind], settings, prefix=f"{name}.")
+    return kinds[kind]
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -8,8 +8,8 @@ from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.formats import read_path
-from nner_jax.formats.decoding import Text
-from nner_jax.formats.files import find_files
+from nner_jax.formats.inputs import find_files
+from nner_jax.formats.text_stream import Text
 
 
 def read(request: Request) -> Iterator[Document]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from nner_jax.corpora.downloads import Archive
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
-from nner_jax.formats.decoding import Text
-from nner_jax.formats.files import find_files
 from nner_jax.formats.genia_xml import genia_document, genia_sentences
+from nner_jax.formats.inputs import find_files
+from nner_jax.formats.text_stream import Text
 
 ARCHIVE = Archive(
     "https://www.nactem.ac.uk/GENIA/current/GENIA-corpus/Term/GENIAcorpus3.02.tgz",

@@ -6,7 +6,7 @@ from nner_jax.corpora.downloads import Archive, find_local
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.formats import read_files
-from nner_jax.formats.files import find_files
+from nner_jax.formats.inputs import find_files
 
 _SITE = "https://www.nactem.ac.uk/GENIA/current/Shared-tasks/JNLPBA"
 _TRAINING = Archive(

@@ -8,7 +8,7 @@ from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.formats import read_files
-from nner_jax.formats.files import find_files
+from nner_jax.formats.inputs import find_files
 
 _BOOKS = 100
 _SPLIT_BY_PLACE = ["train"] * 8 + ["dev", "test"]

@@ -15,14 +15,13 @@ from nner_jax.batching.affixes import BUCKETS
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.base import Encoder
-from nner_jax.encoders.dropout import Dropout
 from nner_jax.encoders.neighbours import NeighbourLoss
-from nner_jax.encoders.recurrence import BiLstm, Weights, run_lstms
-from nner_jax.encoders.vectors import initial_vectors
+from nner_jax.layers.dropout import Dropout
+from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
+from nner_jax.pretrained.vectors import initial_vectors
 
 # Raw text has no tags, so this share of the training rows hides its own.
 UNTAGGED_SHARE = 0.3
-AFFIX_RATE = 0.25  # Scales their vectors down, so that they learn slower: see `_word_scale`.
 
 
 class LstmEncoder(Encoder):
@@ -102,7 +101,7 @@ class LstmEncoder(Encoder):
     def _embed_affixes(self, affixes: Int[Array, "R W A"]) -> Float[Array, "R W D"]:
         shape = (BUCKETS, self.config.affix_size)
         table = self.param("affixes", nn.initializers.normal(0.1), shape)
-        return table[affixes].sum(axis=2) * AFFIX_RATE
+        return table[affixes].sum(axis=2) * self.config.affix_rate  # See `_word_scale`.
 
     def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
         if training:

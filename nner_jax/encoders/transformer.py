@@ -16,9 +16,9 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import TransformerConfig
 from nner_jax.encoders.base import Encoder
-from nner_jax.encoders.bert import Architecture, Bert
-from nner_jax.encoders.dropout import Dropout
-from nner_jax.encoders.pretrained import Checkpoint
+from nner_jax.layers.bert import Architecture, Bert
+from nner_jax.layers.dropout import Dropout
+from nner_jax.pretrained.hub_model import HubModel
 
 
 class TransformerEncoder(Encoder):
@@ -30,25 +30,22 @@ class TransformerEncoder(Encoder):
     def create(
         cls, config: TransformerConfig, corpus: Words
     ) -> tuple[Encoder, dict[str, np.ndarray]]:
-        checkpoint = Checkpoint(config.model)
-        encoder = cls(config, checkpoint.lexicon(), checkpoint.architecture)
-        return encoder, {f"params/bert/{name}": x for name, x in checkpoint.weights().items()}
+        hub_model = HubModel(config.model)
+        encoder = cls(config, hub_model.lexicon(config.max_word_pieces), hub_model.architecture)
+        return encoder, {f"params/bert/{name}": x for name, x in hub_model.weights().items()}
 
     @classmethod
     def from_json(cls, config: TransformerConfig, saved: Mapping[str, Any]) -> Encoder:
         tokenizer = Tokenizer.from_str(json.dumps(saved["pieces"]["tokenizer"]))
-        pieces = Pieces(**{**saved["pieces"], "tokenizer": tokenizer})
+        stated = saved["pieces"] | {"tokenizer": tokenizer}
+        pieces = Pieces(**stated, max_word_pieces=config.max_word_pieces)
         return cls(config, pieces, Architecture(**saved["architecture"]))
 
     @nn.nowrap
     def to_json(self) -> dict[str, Any]:
-        return {
-            "architecture": dataclasses.asdict(self.architecture),
-            "pieces": {
-                **vars(self.lexicon),
-                "tokenizer": json.loads(self.lexicon.tokenizer.to_str()),
-            },
-        }
+        pieces = vars(self.lexicon) | {"tokenizer": json.loads(self.lexicon.tokenizer.to_str())}
+        del pieces["max_word_pieces"]  # It follows from the config.
+        return {"architecture": dataclasses.asdict(self.architecture), "pieces": pieces}
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:

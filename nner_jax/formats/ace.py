@@ -5,9 +5,9 @@ from bisect import bisect_left
 
 from nner_jax.document import Document
 from nner_jax.formats.checks import Source, from_text, whole_number
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
+from nner_jax.formats.text_stream import Text
 from nner_jax.formats.xml import parse_xml
 
 _AMPERSAND = re.compile("&amp;", re.IGNORECASE)

@@ -6,9 +6,9 @@ from itertools import pairwise
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
 from nner_jax.formats.checks import Source, from_text
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
+from nner_jax.formats.text_stream import Text
 
 _SPAN = r"\d{1,12}[ \t]+\d{1,12}"
 _ENTITY = re.compile(rf"T\S*\s+(\S+)\s+({_SPAN}(?: ?; ?{_SPAN})*)(?:\s+(.*))?")

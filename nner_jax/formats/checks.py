@@ -32,8 +32,9 @@ class Source(NamedTuple):
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
 
-    def note(self, kind: str, detail: object = "") -> None:
-        self.reading.notes.add(kind, f"{self.place} {brief(detail) if detail else ''}".strip())
+    def note(self, kind: str, detail: object = "", *, loses_document: bool = False) -> None:
+        place = f"{self.place} {brief(detail) if detail else ''}".strip()
+        self.reading.notes.add(kind, place, loses_document=loses_document)
 
 
 def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:

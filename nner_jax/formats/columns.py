@@ -9,10 +9,10 @@ from itertools import count
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.formats.checks import Source, from_tokens
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading, too_large
 from nner_jax.formats.tags import TAG, decode_tags, name_tag
+from nner_jax.formats.text_stream import Text
 
 _NEW_DOCUMENT = re.compile(
     r"\s*(?:-DOCSTART-(?:\s.*)?|###(MEDLINE:\S+)\s*|# newdoc(?: id = (.*))?)"

@@ -7,10 +7,10 @@ from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 from nner_jax.formats import ace, brat, columns, mention_lines, plain, records
-from nner_jax.formats.decoding import Text
-from nner_jax.formats.files import PAIRS, File, find_files
 from nner_jax.formats.genia_xml import read_genia
+from nner_jax.formats.inputs import PAIRS, File, find_files
 from nner_jax.formats.reading import Reading, flag
+from nner_jax.formats.text_stream import Text
 
 PLAIN_TEXT = "files in no annotation format, read as plain text"
 
@@ -64,7 +64,9 @@ def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
         elif file.path in standoff:
             continue
         elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
-            reading.notes.add("files that hold no annotated documents, skipped", file.name)
+            reading.notes.add(
+                "files that hold no annotated documents, skipped", file.name, loses_document=True
+            )
         else:
             text = Text(file, reading.encoding, f"{file.path}:" if len(files) > 1 else "")
             yield from _read_one(text, reading)

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 
 from nner_jax.document import Document
 from nner_jax.formats.checks import Source, from_text
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import MAX_NESTING, Reading, too_deep
+from nner_jax.formats.text_stream import Text
 from nner_jax.formats.xml import parse_xml
 
 # A coordination, "(AND G#x G#x)", has the type of its first part.

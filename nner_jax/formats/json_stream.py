@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from nner_jax.errors import InputError, brief
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, too_large
+from nner_jax.formats.text_stream import Text
 
 _SPACE = re.compile(r"[\s\ufeff]*")  # Joined files leave byte-order marks between records.
 _LONGEST_LITERAL = 12  # An error this near the end may only mean that the rest is yet to come.

@@ -7,9 +7,9 @@ from itertools import groupby, islice
 from nner_jax.document import Document
 from nner_jax.errors import brief
 from nner_jax.formats.checks import Source, from_tokens
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
+from nner_jax.formats.text_stream import Text
 
 _MENTION = re.compile(r"(\d{1,9}), ?(\d{1,9})(?:,\d+,\d+)?[ \t]+(?:G#)?([^\s|]+)")
 Block = list[tuple[int, str]]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from nner_jax.document import Document
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.reading import Reading
+from nner_jax.formats.text_stream import Text
 
 
 def read_text(text: Text, reading: Reading) -> Iterator[Document]:

@@ -6,10 +6,10 @@ from typing import Any
 from nner_jax.document import Document
 from nner_jax.formats import jsonl, token_records, tool_exports
 from nner_jax.formats.checks import Source
-from nner_jax.formats.decoding import Text
 from nner_jax.formats.fields import Record
 from nner_jax.formats.json_stream import json_objects
 from nner_jax.formats.reading import Reading, flag
+from nner_jax.formats.text_stream import Text
 
 # A parser returns None for a record that its own tool marks as not to be used.
 DIALECTS: dict[str, Callable[[Record, Source], Document | None]] = {

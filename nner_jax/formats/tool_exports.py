@@ -30,7 +30,9 @@ def parse_doccano(record: Record, source: Source) -> Document:
 
 def parse_prodigy(record: Record, source: Source) -> Document | None:
     if not _is_accepted(record, source):
-        source.note("records whose answer is not accept, left out", record["answer"])
+        source.note(
+            "records whose answer is not accept, left out", record["answer"], loses_document=True
+        )
         return None
     mentions = []
     for span in items(record, "spans", source):

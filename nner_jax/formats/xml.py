@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException, ElementTree
 
 from nner_jax.errors import InputError
-from nner_jax.formats.decoding import Text
+from nner_jax.formats.text_stream import Text
 
 
 def parse_xml(text: Text) -> Element:

@@ -1,24 +1,14 @@
 """What every head provides."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import flax.linen as nn
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
-from nner_jax.batching import Batch, Words
-
-
-class ScoredSpans(NamedTuple):
-    """The best label of each span, by its first word and its length. No span has score 0."""
-
-    scores: Float[Array, "R W S"]
-    labels: Int[Array, "R W S"]  # From 0.
-    # From heads that detect boundaries: their probabilities, and the candidates by first word.
-    starts: Float[Array, "R W"] | None = None
-    ends: Float[Array, "R W"] | None = None
-    candidates: Int[Array, "R W"] | None = None
+from nner_jax.batching import Batch, Targets, Words
+from nner_jax.heads.spans import ScoredSpans
 
 
 class Head(nn.Module):
@@ -27,7 +17,7 @@ class Head(nn.Module):
 
     @classmethod
     def create(
-        cls, config: Any, label_count: int, corpus: Words, gold: Int[np.ndarray, "entities 3"]
+        cls, config: Any, label_count: int, corpus: Words, targets: Targets
     ) -> tuple["Head", dict[str, np.ndarray]]:
         """A head for this training corpus, and its fixed arrays by "collection/path"."""
         return cls(config, label_count), {}
@@ -46,7 +36,11 @@ class Head(nn.Module):
         raise NotImplementedError
 
     def spans(
-        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+        self,
+        vectors: Float[Array, "R W D"],
+        batch: Batch,
+        threshold: Float[Array, ""],
+        capacity: int,
     ) -> ScoredSpans:
-        """Spans that cannot score above `threshold` may be given 0."""
+        """Each row's best spans above `threshold`, at most `capacity` of them."""
         raise NotImplementedError

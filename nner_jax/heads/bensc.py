@@ -6,20 +6,24 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import optax
 from jaxtyping import Array, Bool, Float
 
 from nner_jax.batching import Batch
 from nner_jax.config import BenscConfig
 from nner_jax.heads import candidates
-from nner_jax.heads.base import Head, ScoredSpans
+from nner_jax.heads.base import Head
 from nner_jax.heads.span_vectors import BlockClassifier, PoolingClassifier
-from nner_jax.heads.spans import at_last_word, legal_spans
+from nner_jax.heads.spans import (
+    Candidates,
+    ScoredSpans,
+    at_last_word,
+    entity_table,
+    legal_spans,
+    top_spans,
+)
 
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
-GAP_PROBABILITY = 0.1  # No candidate holds a word that is less likely than this to be in an entity.
-# Wrong spans with a boundary score above this become negatives. It also picks the candidates of
-# `score="classifier"`, so changing it changes what such saved models predict.
-TRAINING_THRESHOLD = 0.01
 
 
 class BenscHead(Head):
@@ -39,11 +43,10 @@ class BenscHead(Head):
         if config.tasks == "spans":
             return self._span_loss(vectors, batch, legal, jnp.zeros(legal.shape))
         logits = [self.start(vectors, training=True), self.end(vectors, training=True)]
-        targets = [*candidates.gold_boundaries(batch.gold)]
         if config.prune_gaps:
             logits.append(self.inside(vectors, training=True))
-            targets.append(candidates.in_entity(batch.gold))
-        errors = -jax.nn.log_sigmoid(jnp.stack(logits) * jnp.where(jnp.stack(targets), 1, -1))
+        wanted = candidates.word_targets(batch.targets, vectors.shape[1])[: len(logits)]
+        errors = optax.sigmoid_binary_cross_entropy(jnp.stack(logits), wanted)
         boundary_loss = jnp.where(batch.segments > 0, errors, 0).sum()
         if config.tasks == "boundaries":
             return boundary_loss
@@ -52,9 +55,13 @@ class BenscHead(Head):
         return config.boundary_weight * boundary_loss + (1 - config.boundary_weight) * span_loss
 
     def spans(
-        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+        self,
+        vectors: Float[Array, "R W D"],
+        batch: Batch,
+        threshold: Float[Array, ""],
+        capacity: int,
     ) -> ScoredSpans:
-        width = vectors.shape[1]
+        rows, width, _ = vectors.shape
         legal = legal_spans(batch.segments, width)
         if self.config.tasks == "spans":
             starts = ends = None
@@ -63,28 +70,33 @@ class BenscHead(Head):
             starts = jax.nn.sigmoid(self.start(vectors, training=False))
             ends = jax.nn.sigmoid(self.end(vectors, training=False))
             if self.config.prune_gaps:
-                gaps = jax.nn.sigmoid(self.inside(vectors, training=False)) < GAP_PROBABILITY
+                gaps = (
+                    jax.nn.sigmoid(self.inside(vectors, training=False))
+                    < self.config.gap_probability
+                )
                 legal = legal_spans(candidates.between_gaps(batch.segments, gaps), width)
             boundaries = _boundary_scores(starts, ends)
             if self.config.score == "product":
                 priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
             else:  # The classifier alone judges the spans that it was trained to judge.
-                priority = (legal & (boundaries > TRAINING_THRESHOLD)).astype(jnp.float32)
-        counts = (priority > 0).sum(axis=2)
+                priority = (legal & (boundaries > self.config.candidate_threshold)).astype(
+                    jnp.float32
+                )
+        found = candidates.no_spans(rows, capacity, self.label_count)
+        by_word: Any = {"starts": starts, "ends": ends, "candidates": (priority > 0).sum(axis=2)}
         if self.config.tasks == "boundaries":  # Nothing can give a span its label.
-            nothing = jnp.zeros((*counts.shape, 1))
-            return ScoredSpans(nothing, nothing.astype(jnp.int32), starts, ends, counts)
+            return found._replace(**by_word)
 
         words = self.classifier.prepare(vectors)
         classifier, variables = self.classifier.unbind()  # A loop needs a pure function.
 
-        def classify(spans: candidates.Candidates) -> Float[Array, "R K L"]:
+        def classify(spans: Candidates) -> Float[Array, "R K L"]:
             logits: Any = classifier.apply(variables, words, spans, False)
             return jax.nn.softmax(logits)[..., 1:]
 
-        capacity = math.ceil(width / WORDS_PER_CANDIDATE)
-        scores, labels = candidates.classify_candidates(priority, classify, capacity)
-        return ScoredSpans(scores, labels, starts, ends, counts)
+        per_round = math.ceil(width / WORDS_PER_CANDIDATE)
+        found = candidates.classify_candidates(priority, classify, per_round, threshold, found)
+        return found._replace(**by_word)
 
     def _span_loss(
         self,
@@ -94,19 +106,20 @@ class BenscHead(Head):
         boundaries: Float[Array, "R W S"],
     ) -> Float[Array, ""]:
         """Cross-entropy over the entities, then wrong candidates, then sampled negatives."""
-        config = self.config
+        config, width = self.config, vectors.shape[1]
+        *_, inside = candidates.word_targets(batch.targets, width)
         draw = jax.random.uniform(self.make_rng("dropout"), legal.shape, minval=0.01)
-        priority = jnp.where(candidates.paper_negatives(batch.gold), draw, 0)
+        priority = jnp.where(candidates.paper_negatives(inside > 0), draw, 0)
         if config.negatives == "candidates" and config.tasks == "spans":
             priority = jnp.maximum(priority, draw**4)  # Every span is a candidate.
         elif config.negatives == "candidates":
-            priority = jnp.where(boundaries > TRAINING_THRESHOLD, 1 + boundaries, priority)
-        priority = jnp.where(batch.gold > 0, 2 + draw, priority)
-        capacity = math.ceil(config.spans_per_word * vectors.shape[1])
-        spans = candidates.top_spans(jnp.where(legal, priority, 0), capacity)
+            priority = jnp.where(boundaries > config.candidate_threshold, 1 + boundaries, priority)
+        priority = jnp.where(entity_table(batch.targets, width, width) > 0, 2 + draw, priority)
+        capacity = math.ceil(config.spans_per_word * width)
+        spans = top_spans(jnp.where(legal, priority, 0), capacity)
 
         logits = self.classifier(self.classifier.prepare(vectors), spans, True)
-        wanted = jax.nn.one_hot(candidates.look_up(batch.gold, spans), self.label_count + 1)
+        wanted = candidates.label_targets(batch.targets, spans, self.label_count)
         losses = -(wanted * jax.nn.log_softmax(logits)).sum(axis=-1)
         return jnp.where(spans.priority > 0, losses, 0).sum()
 

@@ -1,85 +1,66 @@
 """BENSC's candidate search: masked top-k over tables of spans, with static shapes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from nner_jax.heads.spans import at_last_word
+from nner_jax.batching import Targets
+from nner_jax.heads.spans import Candidates, ScoredSpans, add_at, at_last_word, top_spans
 
 PAPER_NEGATIVE_LENGTH = 5
-
-
-class Candidates(NamedTuple):
-    first: Int[Array, "R K"]
-    last: Int[Array, "R K"]
-    priority: Float[Array, "R K"]  # 0 in the places that a row could not fill.
-
-
-def top_spans(priority: Float[Array, "R W S"], capacity: int) -> Candidates:
-    """Each row's spans of highest priority. Masked spans have priority 0."""
-    rows, width, lengths = priority.shape
-    best, index = jax.lax.top_k(priority.reshape(rows, -1), min(capacity, width * lengths))
-    first = index // lengths
-    return Candidates(first, jnp.where(best > 0, first + index % lengths, first), best)
 
 
 def classify_candidates(
     priority: Float[Array, "R W S"],
     classify: Callable[[Candidates], Float[Array, "R K L"]],
-    capacity: int,
-) -> tuple[Float[Array, "R W S"], Int[Array, "R W S"]]:
-    """The best label of every span with a priority above 0, and its probability times that.
+    per_round: int,
+    threshold: Float[Array, ""],
+    found: ScoredSpans,
+) -> ScoredSpans:
+    """Scores every span with a priority above 0, as that times its labels' probabilities.
 
-    `capacity` is no filter: while any row overflows, the next top k are taken. This happens on the
-    device, so it needs no new compilation, and all hosts agree on the number of rounds.
+    The best of them take the places of `found`. `per_round` is no filter: while any row has spans
+    left, the next are taken. This happens on the device, so it needs no new compilation, and all
+    hosts agree on the number of rounds.
     """
 
-    def one_round(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        waiting, scores, labels = state
-        chosen = top_spans(waiting, capacity)
-        probabilities = classify(chosen)
-        # Unfilled places add zero, so they may share a cell with a real candidate.
-        label = jnp.where(chosen.priority > 0, probabilities.argmax(axis=-1), 0)
-        return (
-            _add(waiting, chosen, -chosen.priority),
-            _add(scores, chosen, chosen.priority * probabilities.max(axis=-1)),
-            _add(labels, chosen, label),
-        )
+    def one_round(state: tuple[Array, ScoredSpans]) -> tuple[Array, ScoredSpans]:
+        waiting, found = state
+        chosen = top_spans(waiting, per_round)
+        scores = chosen.priority[..., None] * classify(chosen)
+        passing = scores.sum(axis=-1) > threshold
+        new = chosen.first, chosen.last, jnp.where(passing[..., None], scores, 0)
+        joined = [jnp.concatenate(pair, axis=1) for pair in zip(found[:3], new, strict=True)]
+        _, best = jax.lax.top_k(joined[2].sum(axis=-1), found.first.shape[1])
+        first, last, scores = (jax.vmap(lambda row, at: row[at])(x, best) for x in joined)
+        found = ScoredSpans(first, last, scores, found.passing + passing.sum(axis=1))
+        return add_at(waiting, chosen, -chosen.priority), found
 
-    start = (priority, jnp.zeros_like(priority), jnp.zeros(priority.shape, jnp.int32))
-    _, scores, labels = jax.lax.while_loop(lambda state: (state[0] > 0).any(), one_round, start)
-    return scores, labels
+    return jax.lax.while_loop(lambda state: (state[0] > 0).any(), one_round, (priority, found))[1]
 
 
-def look_up(table: Array, chosen: Candidates) -> Array:
-    """The cells of `chosen`. Row by row, so that rows on different devices stay apart."""
-    return jax.vmap(lambda row, first, last: row[first, last - first])(table, *chosen[:2])
+def no_spans(rows: int, capacity: int, label_count: int) -> ScoredSpans:
+    places = jnp.zeros((rows, capacity), jnp.int32)
+    return ScoredSpans(places, places, jnp.zeros((rows, capacity, label_count)), places[:, 0])
 
 
-def _add(table: Array, chosen: Candidates, values: Array) -> Array:
-    def add_row(row: Array, first: Array, last: Array, value: Array) -> Array:
-        return row.at[first, last - first].add(value)
-
-    return jax.vmap(add_row)(table, chosen.first, chosen.last, values)
-
-
-def gold_boundaries(gold: Int[Array, "R W S"]) -> tuple[Bool[Array, "R W"], Bool[Array, "R W"]]:
-    """The words that start an entity, and those that end one."""
-    rows, width, lengths = gold.shape
-    # One more column moves each row of the table one place right: from lengths to last words.
-    padded = jnp.pad(gold > 0, ((0, 0), (0, 0), (0, width + 1))).reshape(rows, -1)
-    by_last_word = padded[:, : width * (width + lengths)].reshape(rows, width, -1)
-    return (gold > 0).any(axis=2), by_last_word[..., :width].any(axis=1)
+def word_targets(targets: Targets, width: int) -> Float[Array, "3 R W"]:
+    """The probability that each word starts an entity, that it ends one, and that it is in one."""
+    words, first, last = jnp.arange(width)[:, None], targets.first[:, None], targets.last[:, None]
+    roles = jnp.stack([words == first, words == last, (first <= words) & (words <= last)])
+    return jnp.minimum((roles * targets.weight[:, None]).sum(axis=-1), 1)
 
 
-def in_entity(gold: Int[Array, "R W S"]) -> Bool[Array, "R W"]:
-    """The words that lie in an entity."""
-    words = jnp.arange(gold.shape[1])
-    reach = jnp.where(gold > 0, words[:, None] + jnp.arange(gold.shape[2]), -1).max(axis=2)
-    return jax.lax.cummax(reach, axis=1) >= words
+def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Float[Array, "R K 1+L"]:
+    """The wanted distribution of each of `spans`, with no entity first."""
+    same = (spans.first[..., None] == targets.first[:, None]) & (
+        spans.last[..., None] == targets.last[:, None]
+    )
+    weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
+    labels = jnp.matmul(same.astype(weights.dtype), weights, precision="highest")
+    return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)
 
 
 def between_gaps(segments: Int[Array, "R W"], gaps: Bool[Array, "R W"]) -> Int[Array, "R W"]:
@@ -87,9 +68,9 @@ def between_gaps(segments: Int[Array, "R W"], gaps: Bool[Array, "R W"]) -> Int[A
     return jnp.where(gaps | (segments == 0), 0, segments + jnp.cumsum(gaps, axis=1))
 
 
-def paper_negatives(gold: Int[Array, "R W S"]) -> Bool[Array, "R W S"]:
+def paper_negatives(in_entity: Bool[Array, "R W"]) -> Bool[Array, "R W W"]:
     """The spans that are shorter than 6 words and overlap an entity."""
-    lengths = gold.shape[2]
-    short = min(PAPER_NEGATIVE_LENGTH, lengths)
-    overlapping = jnp.cumsum(at_last_word(in_entity(gold), short), axis=2) > 0
-    return jnp.pad(overlapping, ((0, 0), (0, 0), (0, lengths - short)))
+    width = in_entity.shape[1]
+    short = min(PAPER_NEGATIVE_LENGTH, width)
+    overlapping = jnp.cumsum(at_last_word(in_entity, short), axis=2) > 0
+    return jnp.pad(overlapping, ((0, 0), (0, 0), (0, width - short)))

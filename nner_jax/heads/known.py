@@ -3,19 +3,18 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Int, UInt32
+from jaxtyping import Array, Bool, UInt32
 
-from nner_jax.batching import Words
+from nner_jax.batching import Targets, Words
 from nner_jax.heads.spans import shift
 
 _MULTIPLIER = np.uint32(2654435761)  # Part of the model format.
 
 
-def hash_entities(
-    corpus: Words, gold: Int[np.ndarray, "entities 3"], max_length: int
-) -> UInt32[np.ndarray, " known"]:
+def hash_entities(corpus: Words, targets: Targets, max_length: int) -> UInt32[np.ndarray, " known"]:
     """The sorted hashes of the entities of up to `max_length` words."""
-    first, last, _ = gold[gold[:, 1] - gold[:, 0] < max_length].T
+    short = targets.last - targets.first < max_length
+    first, last = targets.first[short], targets.last[short]
     hashes = np.zeros(len(first), np.uint32)
     for offset in range(max_length):
         word = corpus.hashes[corpus.forms[np.minimum(first + offset, last)]]

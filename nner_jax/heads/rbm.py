@@ -9,14 +9,21 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
-from nner_jax.batching import Batch, Words
+from nner_jax.batching import Batch, Targets, Words
 from nner_jax.config import RbmConfig
-from nner_jax.heads.base import Head, ScoredSpans
+from nner_jax.heads.base import Head
 from nner_jax.heads.chart import fill_chart
 from nner_jax.heads.known import find_known, hash_entities
-from nner_jax.heads.spans import legal_spans, usual_length
+from nner_jax.heads.spans import (
+    ScoredSpans,
+    best_spans,
+    entity_table,
+    legal_spans,
+    span_loss,
+    usual_length,
+)
 
 _TINY = 1e-12
 _LONGEST_DEFAULT = 128
@@ -24,16 +31,18 @@ _LONGEST_DEFAULT = 128
 
 class RbmHead(Head):
     config: RbmConfig
+    known_count: int = 0  # Of the training entities' hashes; needed only to draw the variables.
 
     @classmethod
     def create(
-        cls, config: RbmConfig, label_count: int, corpus: Words, gold: Int[np.ndarray, "entities 3"]
+        cls, config: RbmConfig, label_count: int, corpus: Words, targets: Targets
     ) -> tuple[Head, dict[str, np.ndarray]]:
-        length = config.max_span_length or min(usual_length(gold), _LONGEST_DEFAULT)
+        length = config.max_span_length or min(usual_length(targets), _LONGEST_DEFAULT)
         head = cls(dataclasses.replace(config, max_span_length=length), label_count)
         if config.form == "no_chart":
             return head, {}
-        return head, {"constants/known": hash_entities(corpus, gold, length)}
+        known = hash_entities(corpus, targets, length)
+        return head.clone(known_count=len(known)), {"constants/known": known}
 
     @property
     def max_span_length(self) -> int:
@@ -47,39 +56,39 @@ class RbmHead(Head):
         return {title: np.asarray(jax.nn.softmax(params["modification"]))}
 
     def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
-        log_probabilities, legal = self(vectors, batch)
-        gold = batch.gold[..., : len(legal)].transpose(2, 0, 1)
-        if self.config.undersampling:
-            legal &= _undersample(self.make_rng("dropout"), gold, legal, self.config.undersampling)
-        wanted = gold[:, None] == jnp.arange(self.label_count + 1)[:, None, None]
-        return -jnp.where(wanted & legal[:, None], log_probabilities, 0).sum()
+        log_probabilities = self(vectors, batch).transpose(2, 3, 0, 1)
+        _, width, lengths, _ = log_probabilities.shape
+        counted = legal_spans(batch.segments, lengths)
+        if rate := self.config.undersampling:
+            entities = entity_table(batch.targets, width, lengths) > 0
+            counted &= _undersample(self.make_rng("dropout"), entities, counted, rate)
+        return span_loss(log_probabilities, batch.targets, counted)
 
     def spans(
-        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+        self,
+        vectors: Float[Array, "R W D"],
+        batch: Batch,
+        threshold: Float[Array, ""],
+        capacity: int,
     ) -> ScoredSpans:
-        log_probabilities, legal = self(vectors, batch)
-        entities = log_probabilities[:, 1:]
-        scores = jnp.where(legal, jnp.exp(entities.max(axis=1)), 0)
-        return ScoredSpans(scores.transpose(1, 2, 0), entities.argmax(axis=1).transpose(1, 2, 0))
+        probabilities = jnp.exp(self(vectors, batch)[:, 1:]).transpose(2, 3, 0, 1)
+        return best_spans(probabilities, batch.segments, threshold, capacity)
 
     @nn.compact
-    def __call__(
-        self, vectors: Float[Array, "R W D"], batch: Batch
-    ) -> tuple[Float[Array, "S 1+L R W"], Bool[Array, "S R W"]]:
-        """The log-probability of each label for each span, None first, and the legal spans."""
+    def __call__(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, "S 1+L R W"]:
+        """The log-probability of each label for each span, None first."""
         config = self.config
         lengths = min(config.max_span_length, vectors.shape[1])
-        legal = legal_spans(batch.segments, lengths).transpose(2, 0, 1)
         if config.form == "no_chart":
             logits = SpanNetwork(config, self.label_count + 1, name="spans")(vectors, lengths)
-            return jax.nn.log_softmax(logits, axis=1), legal
+            return jax.nn.log_softmax(logits, axis=1)
         chart = self._chart(vectors, batch, lengths) + _TINY
         if config.form == "printed":
-            return jnp.log(chart), legal
+            return jnp.log(chart)
         is_entity = SpanNetwork(config, 1, name="spans")(vectors, lengths)
         types = jnp.log(chart[:, 1:] / chart[:, 1:].sum(axis=1, keepdims=True))
         parts = [jax.nn.log_sigmoid(-is_entity), jax.nn.log_sigmoid(is_entity) + types]
-        return jnp.concatenate(parts, axis=1), legal
+        return jnp.concatenate(parts, axis=1)
 
     def _chart(
         self, vectors: Float[Array, "R W D"], batch: Batch, lengths: int
@@ -90,7 +99,7 @@ class RbmHead(Head):
         if self.config.modification:
             zeros = nn.initializers.zeros
             modification = jax.nn.softmax(self.param("modification", zeros, (labels, labels)))
-        hashes = self.variable("constants", "known", lambda: jnp.zeros(0, jnp.uint32)).value
+        hashes = self.variable("constants", "known", jnp.zeros, self.known_count, jnp.uint32).value
         words = jax.nn.softmax(logits.transpose(2, 0, 1), axis=0)
         return fill_chart(words, modification, find_known(hashes, batch.hashes, lengths))
 
@@ -139,11 +148,9 @@ class SpanNetwork(nn.Module):
 
 
 def _undersample(
-    key: Array, gold: Int[Array, "S R W"], legal: Bool[Array, "S R W"], rate: int
-) -> Bool[Array, "S R W"]:
+    key: Array, entities: Bool[Array, "R W S"], legal: Bool[Array, "R W S"], rate: int
+) -> Bool[Array, "R W S"]:
     """Every entity, and on average `rate` other spans of the same length for each."""
-    entities = (gold > 0).sum(axis=(1, 2), keepdims=True)
-    others = (legal & (gold == 0)).sum(axis=(1, 2), keepdims=True)
-    # Drawn with rows first, so that rows of padding change no other row's draw.
-    draws = jax.random.uniform(key, (*gold.shape[1:], len(gold))).transpose(2, 0, 1)
-    return (gold > 0) | (draws * others < rate * entities)
+    others = (legal & ~entities).sum(axis=(0, 1))
+    draws = jax.random.uniform(key, legal.shape)
+    return entities | (draws * others < rate * entities.sum(axis=(0, 1)))

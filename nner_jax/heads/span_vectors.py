@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.config import BenscConfig
-from nner_jax.encoders.bert import attend
-from nner_jax.heads.candidates import Candidates
+from nner_jax.heads.spans import Candidates
+from nner_jax.layers.attention import attend
 
 Prepared = tuple[Array, ...]
 _HEADS = 4

@@ -1,8 +1,33 @@
-"""Tables of spans, indexed by first word and length."""
+"""Tables of spans, indexed by first word and length, and short lists of their cells."""
 
+from typing import NamedTuple
+
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Int, Shaped
+from jaxtyping import Array, Bool, Float, Int, Shaped
+
+from nner_jax.batching import Targets
+
+
+class Candidates(NamedTuple):
+    first: Int[Array, "R K"]
+    last: Int[Array, "R K"]
+    priority: Float[Array, "R K"]  # 0 in the places that a row could not fill.
+
+
+class ScoredSpans(NamedTuple):
+    """The spans of each row that are likeliest to be entities."""
+
+    first: Int[Array, "R K"]
+    last: Int[Array, "R K"]
+    probabilities: Float[Array, "R K L"]  # All 0 in the places that a row did not fill.
+    # How many spans pass the threshold. If that is more than K, the caller asks for more places.
+    passing: Int[Array, " R"]
+    # From heads that detect boundaries: their probabilities, and the candidates by first word.
+    starts: Float[Array, "R W"] | None = None
+    ends: Float[Array, "R W"] | None = None
+    candidates: Int[Array, "R W"] | None = None
 
 
 def at_last_word(values: Shaped[Array, "R W"], lengths: int) -> Shaped[Array, "R W S"]:
@@ -22,6 +47,65 @@ def shift(values: Array) -> Array:
     return jnp.roll(values, -1, axis=-1)
 
 
-def usual_length(gold: Int[np.ndarray, "entities 3"]) -> int:
+def top_spans(priority: Float[Array, "R W S"], capacity: int) -> Candidates:
+    """Each row's spans of highest priority. Masked spans have priority 0."""
+    rows, width, lengths = priority.shape
+    best, index = jax.lax.top_k(priority.reshape(rows, -1), min(capacity, width * lengths))
+    first = index // lengths
+    return Candidates(first, jnp.where(best > 0, first + index % lengths, first), best)
+
+
+def best_spans(
+    probabilities: Float[Array, "R W S L"],
+    segments: Int[Array, "R W"],
+    threshold: Float[Array, ""],
+    capacity: int,
+) -> ScoredSpans:
+    """What `Head.spans` returns, from the probabilities of every span's labels."""
+    total = probabilities.sum(axis=-1)
+    passing = legal_spans(segments, total.shape[2]) & (total > threshold)
+    chosen = top_spans(jnp.where(passing, total, 0), capacity)
+    kept = jnp.where(chosen.priority[..., None] > 0, look_up(probabilities, chosen), 0)
+    return ScoredSpans(chosen.first, chosen.last, kept, passing.sum(axis=(1, 2)))
+
+
+def span_loss(
+    log_probabilities: Float[Array, "R W S 1+L"], targets: Targets, counted: Bool[Array, "R W S"]
+) -> Float[Array, ""]:
+    """The summed cross-entropy of the `counted` spans. Label 0 is no entity."""
+    own = look_up(log_probabilities, targets)
+    right = jnp.take_along_axis(own, targets.label[..., None], axis=-1)[..., 0]
+    reached = (targets.last - targets.first < counted.shape[2]) & look_up(counted, targets)
+    # Every span is first charged as no entity, and the targets then correct their own.
+    corrections = jnp.where(reached, targets.weight * (right - own[..., 0]), 0)
+    return -jnp.where(counted, log_probabilities[..., 0], 0).sum() - corrections.sum()
+
+
+def look_up(table: Shaped[Array, "R W S ..."], spans: Candidates | Targets) -> Array:
+    """The cells of `spans`. Row by row, so that rows on different devices stay apart."""
+
+    def cells(row: Array, first: Array, last: Array) -> Array:
+        return row.at[first, last - first].get(mode="clip")
+
+    return jax.vmap(cells)(table, spans.first, spans.last)
+
+
+def add_at(
+    table: Float[Array, "R W S"], spans: Candidates | Targets, values: Float[Array, "R K"]
+) -> Float[Array, "R W S"]:
+    """Spans that are too long for the table add nothing."""
+
+    def add(row: Array, first: Array, last: Array, value: Array) -> Array:
+        return row.at[first, last - first].add(value, mode="drop")
+
+    return jax.vmap(add)(table, spans.first, spans.last, values)
+
+
+def entity_table(targets: Targets, width: int, lengths: int) -> Float[Array, "R W S"]:
+    """The probability that each span is an entity."""
+    return add_at(jnp.zeros((len(targets.first), width, lengths)), targets, targets.weight)
+
+
+def usual_length(targets: Targets) -> int:
     """The length that covers 99% of the entities."""
-    return int(np.quantile(gold[:, 1] - gold[:, 0] + 1, 0.99, method="inverted_cdf"))
+    return int(np.quantile(targets.last - targets.first + 1, 0.99, method="inverted_cdf"))

@@ -1,7 +1,7 @@
 """The one path from documents to entities, for training's evaluation and for users alike."""
 
 from nner_jax.inference.model import Model
-from nner_jax.inference.network import Network
-from nner_jax.inference.storage import load_model, save_model
+from nner_jax.inference.predictor import Predictor
+from nner_jax.inference.storage import load_predictor, save_predictor
 
-__all__ = ["Model", "Network", "load_model", "save_model"]
+__all__ = ["Model", "Predictor", "load_predictor", "save_predictor"]

@@ -9,7 +9,7 @@ import numpy as np
 from nner_jax.batching import Examples, Rows
 from nner_jax.document import Document, Entity
 from nner_jax.heads import ScoredSpans
-from nner_jax.inference.decoding import decode
+from nner_jax.inference.overlaps import decode
 from nner_jax.scoring import Boundaries, Prediction
 
 SCORE_DECIMALS = 6
@@ -28,12 +28,13 @@ class Findings:
 
     def add(self, rows: Rows, output: ScoredSpans) -> None:
         layout, passages = self._examples.lay_out(rows), self._examples.passages
-        table = np.asarray(output.scores)
-        row, slot, extra = np.unravel_index(np.flatnonzero(table > self._threshold), table.shape)
-        scores = table[row, slot, extra].astype(float).round(SCORE_DECIMALS)
-        labels = np.asarray(output.labels)[row, slot, extra]
-        first = layout.words[row, slot]
-        last = first + extra
+        probabilities = np.asarray(output.probabilities)
+        row, place = np.nonzero(probabilities.sum(axis=-1) > self._threshold)
+        probabilities = probabilities[row, place]
+        labels = probabilities.argmax(axis=1)
+        scores = probabilities.max(axis=1).astype(float).round(SCORE_DECIMALS)
+        slot, last_slot = (np.asarray(slots)[row, place] for slots in (output.first, output.last))
+        first, last = layout.words[row, slot], layout.words[row, last_slot]
         continues_token = self._examples.words.continues_token
         keep = (
             (passages.owner(first, last) == layout.passages[row, slot])

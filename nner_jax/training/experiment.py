@@ -12,7 +12,7 @@ from nner_jax.batching import (
     Examples,
     Rows,
     choose_row_length,
-    locate_entities,
+    gold_targets,
     pack,
     split_documents,
 )
@@ -21,10 +21,11 @@ from nner_jax.document import Document
 from nner_jax.encoders import ENCODERS
 from nner_jax.errors import InputError
 from nner_jax.heads import HEADS
-from nner_jax.inference import Model, Network
-from nner_jax.inference.decoding import overlap_in
-from nner_jax.inference.network import Variables
+from nner_jax.inference import Predictor
+from nner_jax.inference.overlaps import overlap_in
 from nner_jax.inference.reach import out_of_reach
+from nner_jax.layers.merging import Given
+from nner_jax.network import Network, Variables
 
 log = logging.getLogger(__name__)
 
@@ -45,19 +46,17 @@ class Experiment:
         self.overlap = overlap_in(documents) if config.overlap == "auto" else config.overlap
 
         words = split_documents(documents, keep_entities_whole=True)
-        label_ids = {label: index for index, label in enumerate(self.labels, start=1)}
-        gold = np.c_[locate_entities(words, documents), [label_ids[e.label] for e in entities]]
-        gold = gold[gold[:, 0] >= 0]
-        if not len(gold):
+        targets = gold_targets(words, documents, self.labels)
+        if not len(targets.first):
             raise InputError(
                 f"{config.data.train}: every entity starts or ends inside a word. Are its offsets "
                 "right? `nner-jax inspect --input=PATH` lists them."
             )
         encoder, pretrained = ENCODERS[config.encoder.kind].create(config.encoder, words)
-        head, fixed = HEADS[config.head.kind].create(config.head, len(self.labels), words, gold)
+        head, fixed = HEADS[config.head.kind].create(config.head, len(self.labels), words, targets)
         self.network = Network(encoder, head)
-        self.given_arrays = _placed("encoder", pretrained) | _placed("head", fixed)
-        self.examples = Examples(words, encoder.lexicon, gold)
+        self._given = _placed("encoder", pretrained) | _placed("head", fixed)
+        self.examples = Examples(words, encoder.lexicon, targets)
 
         slots = self.examples.passages.slots
         self.row_length = config.batch.row_length or choose_row_length(slots)
@@ -99,8 +98,13 @@ class Experiment:
         epoch, index = divmod(step, self.plan.batch_count)
         return self._epoch(epoch)[index]
 
-    def model(self, variables: Variables, threshold: float, mesh: Mesh) -> Model:
-        return Model(
+    def take_given_arrays(self) -> dict[str, Given]:
+        """The arrays that training starts from. They can be large, so they are not kept here."""
+        given, self._given = self._given, {}
+        return given
+
+    def predictor(self, variables: Variables, threshold: float, mesh: Mesh) -> Predictor:
+        return Predictor(
             self.network, variables, self.labels, self.overlap, threshold, self.row_length, mesh
         )
 
@@ -108,5 +112,5 @@ class Experiment:
         return self.plan.batches(np.random.default_rng([self.config.seed, epoch]))
 
 
-def _placed(module: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {path.replace("/", f"/{module}/", 1): array for path, array in arrays.items()}
+def _placed(module: str, arrays: dict[str, np.ndarray]) -> dict[str, Given]:
+    return {path.replace("/", f"/{module}/", 1): Given(array) for path, array in arrays.items()}

@@ -17,7 +17,7 @@ from nner_jax.devices import cache_compilations, mesh_of, place_batch, place_row
 from nner_jax.document import Document
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.files import write_whole
-from nner_jax.inference import load_model, save_model
+from nner_jax.inference import Model, load_predictor, save_predictor
 from nner_jax.progress import progress
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, best_threshold
 from nner_jax.training import hosts, workdir
@@ -70,7 +70,7 @@ class Run:
             self._selection = restored[1]
         else:
             self._state, self._selection = self._stepper.initial_state(), Selection()
-        experiment.given_arrays.clear()  # The state holds them now, and they can be large.
+        self._stepper.merge.arrays.clear()  # The state holds them now, and they can be large.
         self.step = int(self._state.step)
         self._metrics = Metrics(folder, self.step) if hosts.is_primary() else None
         self._unread: list[tuple[int, Outcome]] = []
@@ -112,7 +112,7 @@ class Run:
         log.info(
             "The best model, of step %d, is in %s/model", self._selection.best_step, self._folder
         )
-        model = load_model(self._folder / "model", self._mesh)
+        model = Model(load_predictor(self._folder / "model", self._mesh))
         test = self._splits.test
         return {"dev": model.score(self._splits.dev), "test": model.score(test) if test else None}
 
@@ -149,9 +149,9 @@ class Run:
         """Scores dev at its best threshold, and exports the model if none has done better."""
         dev, selection = self._splits.dev, self._selection
         variables = hosts.gather(self._state.variables, self._mesh)
-        model = self._experiment.model(variables, LOWEST_THRESHOLD, self._mesh)
+        predictor = self._experiment.predictor(variables, LOWEST_THRESHOLD, self._mesh)
         predicted: list[Document] = []
-        report = model.score(dev, predicted=predicted)
+        report = Model(predictor).score(dev, predicted=predicted)
         threshold, counts = best_threshold(zip(dev, predicted, strict=True))
         values = {f"dev/{name}": value for name, value in counts.scores().items()}
         self._record(self.step, values | {"dev/threshold": threshold})
@@ -165,8 +165,8 @@ class Run:
             selection.stale_evaluations += 1
         if score >= selection.best_score:
             selection.best_score, selection.best_step = score, self.step
-            best = dataclasses.replace(model, threshold=threshold)
-            hosts.on_primary(lambda: save_model(best, self._folder / "model"))
+            best = dataclasses.replace(predictor, threshold=threshold)
+            hosts.on_primary(lambda: save_predictor(best, self._folder / "model"))
 
     def _record(self, step: int, values: dict[str, float]) -> None:
         if self._metrics:

@@ -1,6 +1,7 @@
 """Compiles a config's real steps for TPUs that need not exist, and reports what they would take."""
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Iterator
@@ -15,8 +16,7 @@ from nner_jax.batching import Rows
 from nner_jax.config import Config, TransformerConfig
 from nner_jax.devices import by_rows, mesh_of, replicated
 from nner_jax.errors import InputError
-from nner_jax.inference.model import rows_per_batch
-from nner_jax.inference.network import predict_step
+from nner_jax.inference.predictor import predict_step, rows_per_batch
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.splits import load_splits
 from nner_jax.training.step import Stepper
@@ -71,14 +71,14 @@ def steps(experiment: Experiment, mesh: Mesh) -> Iterator[tuple[str, str, Any, t
     variables = abstract(state.variables, replicated(mesh))
     seed, threshold = abstract((np.int32(0), np.float32(0)), replicated(mesh))
     stop = abstract(np.zeros(mesh.size, bool), by_rows(mesh))
-    predict = jax.jit(lambda *arguments: predict_step(experiment.network, mesh, *arguments))
     slots = rows_per_batch(mesh, experiment.row_length) * experiment.row_length
     for width, rows in sorted({rows.width: rows for rows in experiment.plan.batches()}.items()):
         batch = experiment.examples.batch(rows.padded(stepper.row_multiple))
         shape = f"{len(batch.segments)}x{width}"
         yield "train", shape, stepper.step, (state, abstract(batch, by_rows(mesh)), seed, stop)
         empty = Rows(width, [[]] * max(1, slots // width)).padded(mesh.size)
-        batch = abstract(experiment.examples.batch(empty)._replace(gold=None), by_rows(mesh))
+        batch = abstract(experiment.examples.batch(empty)._replace(targets=None), by_rows(mesh))
+        predict = jax.jit(functools.partial(predict_step, experiment.network, mesh, width))
         yield "predict", f"{len(empty.passages)}x{width}", predict, (variables, batch, threshold)
 
 

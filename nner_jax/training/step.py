@@ -12,7 +12,8 @@ from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Rows
 from nner_jax.devices import AXIS, by_rows, place_whole, replicated
-from nner_jax.inference.network import Variables
+from nner_jax.layers.merging import apply_merge, plan_merge
+from nner_jax.network import Variables
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.optimizer import make_optimizer
 
@@ -45,7 +46,9 @@ class Stepper:
         self._optimizer = make_optimizer(self._config, experiment.total_steps)
         self._mesh = mesh
         self.row_multiple = mesh.size * self._config.accumulate
-        self.shapes = jax.eval_shape(self._initial, experiment.given_arrays, self._seed)
+        drawn = jax.eval_shape(self._draw, self._seed)
+        self.merge = plan_merge(drawn, experiment.take_given_arrays())
+        self.shapes = jax.eval_shape(self._state_of, drawn)
         self.shardings = jax.tree.map(self._sharding, self.shapes)
         self.step = jax.jit(
             self._step,
@@ -55,20 +58,26 @@ class Stepper:
         )
 
     def initial_state(self) -> State:
-        given = place_whole(self._experiment.given_arrays, self._mesh)
-        state: State = jax.jit(self._initial, out_shardings=self.shardings)(given, self._seed)
+        def initial(given: dict[str, Any], seed: Int[Array, ""]) -> State:
+            return self._state_of(apply_merge(self._draw(seed), given))
+
+        given = place_whole(self.merge.arrays, self._mesh)
+        state: State = jax.jit(initial, out_shardings=self.shardings)(given, self._seed)
         return state
 
     @property
     def _seed(self) -> np.int32:
         return np.int32(self._experiment.config.seed)
 
-    def _initial(self, given: dict[str, Array], seed: Int[Array, ""]) -> State:
+    def _draw(self, seed: Int[Array, ""]) -> dict[str, Array]:
         experiment = self._experiment
         batch = experiment.examples.batch(Rows(experiment.row_length, [[]]))
         key = jax.random.fold_in(jax.random.key(seed), 2**31)  # No step has this number.
         drawn = experiment.network.init(key, jax.tree.map(jnp.asarray, batch), method="loss")
-        variables = unflatten_dict(flatten_dict(drawn, sep="/") | given, sep="/")
+        return flatten_dict({name: drawn[name] for name in drawn if name != "losses"}, sep="/")
+
+    def _state_of(self, arrays: dict[str, Array]) -> State:
+        variables = unflatten_dict(arrays, sep="/")
         params = variables["params"]
         return State(
             step=jnp.zeros((), jnp.int32),

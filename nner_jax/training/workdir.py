@@ -11,10 +11,10 @@ import filelock
 from etils import epath
 
 from nner_jax.config import Config, flatten, validate
+from nner_jax.config.versions import FORMAT_VERSION, check_version, completed
 from nner_jax.errors import InputError
 from nner_jax.files import is_local, remove_partial_files, write_whole
 
-FORMAT_VERSION = 1  # Of run.json and the checkpoints beside it.
 # A run may resume with other values of these: they change no result beyond rounding. The data
 # keys are among them because the data is compared by content.
 _FREE_KEYS = (
@@ -84,12 +84,9 @@ def _identity(config: Config, corpus: Mapping[str, str]) -> dict[str, Any]:
 def _read_identity(record: epath.Path) -> dict[str, Any]:
     try:
         run = json.loads(record.read_bytes())
-        version = run["format_version"]
-        if version == FORMAT_VERSION:
-            return _identity(validate(run["config"]), run["corpus"])
+        version = check_version(run["format_version"], record)
+        return _identity(validate(completed(run["config"], version)), run["corpus"])
+    except InputError:
+        raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{record}: damaged ({error}). Choose another --workdir.") from error
-    raise InputError(
-        f"{record}: format_version is {version!r}, and this nner-jax reads {FORMAT_VERSION}. "
-        "Upgrade nner-jax."
-    )

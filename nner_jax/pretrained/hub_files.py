@@ -15,7 +15,7 @@ from nner_jax.errors import InputError
 _OLD_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model")
 
 
-class ModelFiles:
+class HubFiles:
     def __init__(self, name: str) -> None:
         self._name = name
         self._folder = Path(name).expanduser()

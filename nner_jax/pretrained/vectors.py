@@ -9,10 +9,10 @@ from jaxtyping import Float
 
 from nner_jax.batching.pieces import split_into_pieces
 from nner_jax.config import LstmConfig
-from nner_jax.encoders.pretrained import Checkpoint
-from nner_jax.encoders.vector_files import read_vectors
 from nner_jax.errors import InputError
 from nner_jax.files import as_path
+from nner_jax.pretrained.hub_model import HubModel
+from nner_jax.pretrained.vector_files import read_vectors
 
 log = logging.getLogger(__name__)
 
@@ -32,18 +32,18 @@ def initial_vectors(
     elif _VECTOR_FILE.search(config.vectors) and not path.exists():
         raise InputError(f"{config.vectors}: no such file of word vectors (encoder.vectors).")
     else:
-        vectors = _from_piece_table(Checkpoint(config.vectors), words, config.word_size)
+        vectors = _from_piece_table(HubModel(config.vectors), words, config.word_size)
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
 
 
 def _from_piece_table(
-    checkpoint: Checkpoint, words: Sequence[str], size: int
+    hub_model: HubModel, words: Sequence[str], size: int
 ) -> Float[np.ndarray, "words D"]:
     """The mean of each word's pieces, along the table's `size` principal components."""
-    table = checkpoint.piece_table()
+    table = hub_model.piece_table()
     if size > table.shape[1]:
         raise InputError(
-            f"config: encoder.word_size is {size}, but {checkpoint.name} has vectors of "
+            f"config: encoder.word_size is {size}, but {hub_model.name} has vectors of "
             f"{table.shape[1]}. Lower it, or choose other encoder.vectors."
         )
     table = table - table.mean(axis=0)
@@ -52,7 +52,7 @@ def _from_piece_table(
     # An eigenvector's sign is arbitrary, and every host must choose the same.
     components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(size)])
     table = table @ components
-    lexicon = checkpoint.lexicon()
+    lexicon = hub_model.lexicon()
     pieces = split_into_pieces(lexicon.tokenizer, words)
     vectors = np.stack([table[ids or [lexicon.unknown]].mean(axis=0) for ids in pieces])
     return vectors * PIECE_VECTOR_SCALE / vectors.std()

@@ -10,9 +10,9 @@ from jaxtyping import Float
 
 from nner_jax.batching.passages import MAX_SLOTS
 from nner_jax.batching.pieces import Pieces
-from nner_jax.encoders.bert import ACTIVATIONS, Architecture
-from nner_jax.encoders.model_files import ModelFiles
 from nner_jax.errors import InputError
+from nner_jax.layers.bert import ACTIVATIONS, Architecture
+from nner_jax.pretrained.hub_files import HubFiles
 
 FAMILIES = ("bert", "roberta", "xlm-roberta", "distilbert")
 _CLASS_PREFIXES = {
@@ -34,12 +34,12 @@ _BLOCK_PARTS = {
 }
 
 
-class Checkpoint:
+class HubModel:
     """A model on the hub or in a folder."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._files = ModelFiles(name)
+        self._files = HubFiles(name)
         settings = self._files.settings()
         self._family = _family(name, settings)
         self._config = self._parse_config(settings)
@@ -64,7 +64,7 @@ class Checkpoint:
             epsilon=1e-12 if distilled else config.layer_norm_eps,
         )
 
-    def lexicon(self) -> Pieces:
+    def lexicon(self, max_word_pieces: int = MAX_SLOTS) -> Pieces:
         loaded = self._files.tokenizer(self._config)
         tokenizer = loaded.backend_tokenizer
         tokenizer.no_padding()
@@ -72,9 +72,8 @@ class Checkpoint:
         if max(tokenizer.get_vocab().values()) >= self.architecture.pieces:
             raise InputError(f"{self.name}: its tokeniser has more pieces than its model.")
         window = min(self.architecture.positions, MAX_SLOTS)
-        return Pieces(
-            tokenizer, loaded.cls_token_id, loaded.sep_token_id, loaded.unk_token_id, window
-        )
+        special = loaded.cls_token_id, loaded.sep_token_id, loaded.unk_token_id
+        return Pieces(tokenizer, *special, window, max_word_pieces)
 
     def piece_table(self) -> Float[np.ndarray, "pieces D"]:
         shape = self.architecture

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 
 from nner_jax.errors import InputError
-from nner_jax.formats.files import File
+from nner_jax.formats.inputs import File
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, flag, too_large
 
 _PIECE = 1 << 20

@@ -1,0 +1,95 @@
+"""One trained network, run over documents."""
+
+import functools
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import Array, Float
+
+from nner_jax.batching import Batch, Examples, Rows, pack
+from nner_jax.devices import place_batch, replicated
+from nner_jax.document import Document
+from nner_jax.heads import ScoredSpans
+from nner_jax.inference.findings import Findings
+from nner_jax.network import Network, Variables
+from nner_jax.scoring import Prediction
+
+BATCHES_IN_FLIGHT = 4
+STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
+SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padding.
+CAPACITY_GROWTH = 4  # Each capacity is compiled anew, so there are few.
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+def predict_step(
+    network: Network,
+    mesh: Mesh,
+    capacity: int,
+    variables: Variables,
+    batch: Batch,
+    threshold: Float[Array, ""],
+) -> ScoredSpans:
+    """Every host gets every row's result, so all reach the same scores and decisions."""
+    spans = network.apply(variables, batch, threshold, capacity, method="spans")
+    gathered: ScoredSpans = jax.lax.with_sharding_constraint(spans, replicated(mesh))
+    return gathered
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    network: Network
+    variables: Variables
+    labels: Sequence[str]
+    overlap: str
+    threshold: float
+    row_length: int
+    mesh: Mesh
+
+    @property
+    def rows_per_batch(self) -> int:
+        return rows_per_batch(self.mesh, self.row_length)
+
+    def run(
+        self, documents: Sequence[Document], examples: Examples, threshold: float, overlap: str
+    ) -> Iterator[Prediction]:
+        findings = Findings(examples, threshold)
+        slots = examples.passages.slots
+        few_rows = min(SMALL_BATCH_ROWS, self.rows_per_batch)
+        is_small = slots.sum() <= few_rows * self.row_length
+        plan = pack(slots, self.row_length, few_rows if is_small else self.rows_per_batch)
+        # The host builds and reads batches while the device works on those in flight.
+        in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
+        # The devices of a mesh must all take their steps in one order.
+        with ThreadPoolExecutor(STEPS_AT_ONCE if self.mesh.size == 1 else 1) as pool:
+            for planned in plan.batches():
+                rows = planned.padded(self.mesh.size)
+                batch = place_batch(examples, rows, self.mesh)
+                in_flight.append(pool.submit(self._all_spans, rows, batch, threshold))
+                if len(in_flight) == BATCHES_IN_FLIGHT:
+                    findings.add(*in_flight.popleft().result())
+            for future in in_flight:
+                findings.add(*future.result())
+        return findings.predictions(documents, self.labels, overlap)
+
+    def _all_spans(self, rows: Rows, batch: Batch, threshold: float) -> tuple[Rows, ScoredSpans]:
+        """A row has a place for each slot. Only a very low threshold needs a second, larger try."""
+        capacity = rows.width
+        while True:
+            spans = predict_step(
+                self.network, self.mesh, capacity, self.variables, batch, np.float32(threshold)
+            )
+            needed = np.asarray(spans.passing).max()
+            if needed <= capacity:
+                return rows, spans
+            while capacity < needed:
+                capacity *= CAPACITY_GROWTH
+
+
+def rows_per_batch(mesh: Mesh, row_length: int) -> int:
+    slots_per_device = 1536 if mesh.devices[0].platform == "cpu" else 8192
+    return int(mesh.size) * max(1, slots_per_device // row_length)

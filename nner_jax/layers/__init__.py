@@ -1,0 +1,1 @@
+"""Layers that encoders and heads share, and the merge of their weights."""
