@@ -12,7 +12,7 @@ from absl import app, flags
 
 import nner_jax
 from nner_jax.files import as_path
-from nner_jax.inference import save_predictor
+from nner_jax.inference import save_predictors
 from nner_jax.reports.terminal import print_report
 
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write", required=True)
@@ -28,7 +28,7 @@ def main(argv: Sequence[str]) -> None:
     if Path(OUTPUT.value).exists():
         raise app.UsageError(f"{OUTPUT.value} exists. Delete it, or choose another --output.")
     best = max(argv[1:], key=dev_f1)
-    save_predictor(nner_jax.load(best).predictor, as_path(OUTPUT.value), np.float16)
+    save_predictors([nner_jax.load(best).predictor], as_path(OUTPUT.value), np.float16)
     model = nner_jax.load(OUTPUT.value)
     for split in ("genia:dev", "genia:test"):
         gold = nner_jax.read(split)

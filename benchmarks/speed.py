@@ -28,7 +28,6 @@ PEERS = ("predict_vs_spacy", "train_vs_spacy", "lstm_vs_pytorch", "transformer_v
 def measure(rounds: int, scratch: Path) -> Iterator[tuple[str, Any]]:
     from benchmarks import kernels, ours, scaling, spacy_peer
     from nner_jax.devices import cache_compilations
-    from nner_jax.inference import save_predictor
 
     cache_compilations()
     train, dev = nner_jax.read("genia:train"), nner_jax.read("genia:dev")
@@ -47,7 +46,7 @@ def measure(rounds: int, scratch: Path) -> Iterator[tuple[str, Any]]:
     yield "lstm_vs_pytorch", kernels.lstm(dev, rounds)
     yield "transformer_vs_pytorch", kernels.transformer(dev[::3], rounds)
 
-    save_predictor(model.predictor, as_path(scratch / "model"))
+    model.save(scratch / "model")
     yield "cold_predict_seconds", scaling.cold_start(scratch / "model", rounds)
     yield "growth", scaling.growth(scratch / "model", texts)
     bensc = ours.Trainee("bensc_lstm_genia", train).finish_epoch(threshold=0.2)

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 def load(path: PathLike | None = None) -> "Model":
     """The model in a folder, or else the bundled GENIA model."""
-    from nner_jax.inference import Model, load_predictor
+    from nner_jax.inference import Model, load_predictors
 
-    return Model(load_predictor(BUNDLED_MODEL if path is None else path))
+    return Model(*load_predictors(BUNDLED_MODEL if path is None else path))
 
 
 def read(

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from nner_jax import api, evaluation
 from nner_jax.corpora import read_source
@@ -20,7 +21,7 @@ from nner_jax.reports import inspection, pages, terminal
 
 def train(
     config: str,
-    overrides: Mapping[str, str],
+    overrides: Mapping[str, Any],
     workdir: str | None = None,
     profile_steps: int = 0,
     distributed: bool = False,
@@ -115,7 +116,7 @@ def inspect(input: str, reading: Reading) -> None:
         print(terminal.inert(line))
 
 
-def preflight(config: str, overrides: Mapping[str, str], topology: str) -> None:
+def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
     """Compiles a config for a TPU topology on this machine, and prints the memory per chip."""
     # Before JAX is imported: libtpu would otherwise ask the cloud's metadata server.
     os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1")

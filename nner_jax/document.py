@@ -1,7 +1,7 @@
 """Documents and entities. Offsets are half-open and count code points of the untouched text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Span = tuple[int, int]
@@ -19,6 +19,9 @@ class Entity:
     def key(self) -> tuple[int, int, str]:
         """What has to agree for two entities to match."""
         return self.start, self.end, self.label
+
+    def moved(self, by: int) -> "Entity":
+        return replace(self, start=self.start + by, end=self.end + by)
 
 
 @dataclass(frozen=True, slots=True)

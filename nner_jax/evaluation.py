@@ -12,7 +12,7 @@ from nner_jax.files import PathLike
 from nner_jax.formats import Reading
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
-from nner_jax.scoring import Report, score_predictions
+from nner_jax.scoring import Report, Scorer, score_predictions
 
 if TYPE_CHECKING:
     from nner_jax.inference import Model
@@ -50,14 +50,15 @@ def evaluate(
         report, predicted = score_predictions(documents, ready)
         return Evaluation(report, list(zip(documents, predicted, strict=True)), {})
     if isinstance(model, str | os.PathLike):
-        from nner_jax.inference import Model, load_predictor
+        from nner_jax.inference import Model, load_predictors
 
-        model = Model(load_predictor(model))
-    predicted = []
-    report = model.score(
-        counted(documents, "documents", len(documents)), threshold, overlap, predicted
+        model = Model(*load_predictors(model))
+    scorer = Scorer()
+    judged = counted(
+        model.judge(documents, scorer, threshold, overlap), "documents", len(documents)
     )
-    return Evaluation(report, list(zip(documents, predicted, strict=True)), model.matrices())
+    pairs = list(zip(documents, judged, strict=True))
+    return Evaluation(scorer.report(), pairs, model.matrices())
 
 
 def read_all(source: Documents, reading: Reading) -> list[Document]:

@@ -10,6 +10,8 @@ from pathlib import Path
 import platformdirs
 from etils import epath
 
+from nner_jax.errors import InputError
+
 PathLike = str | os.PathLike[str]
 
 
@@ -34,7 +36,7 @@ def replacing(path: epath.Path) -> Iterator[epath.Path]:
             return
         path = path.resolve()  # Replace what a link points to, and keep the link.
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.parent / f".{uuid.uuid4().hex[:12]}.partial"
+    scratch = _scratch_in(path.parent)
     try:
         yield scratch
         if is_local(path) and os.path.isfile(scratch):
@@ -45,6 +47,33 @@ def replacing(path: epath.Path) -> Iterator[epath.Path]:
         scratch.replace(path)
     finally:
         remove(scratch)
+
+
+@contextlib.contextmanager
+def new_folder(path: PathLike) -> Iterator[epath.Path]:
+    """Yields a folder to fill, whose content appears at `path` if the block succeeds."""
+    folder = as_path(path)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{path}: it exists, and only a new or empty folder is written to.")
+    if not is_local(folder):  # A bucket cannot rename a folder.
+        yield folder
+    elif folder.exists():  # It may be a mount point, or someone's working directory.
+        scratch = _scratch_in(folder)
+        try:
+            scratch.mkdir()
+            yield scratch
+            for file in list(scratch.iterdir()):
+                file.rename(folder / file.name)
+        finally:
+            remove(scratch)
+    else:
+        with replacing(folder) as scratch:
+            scratch.mkdir()
+            yield scratch
+
+
+def _scratch_in(folder: epath.Path) -> epath.Path:
+    return folder / f".{uuid.uuid4().hex[:12]}.partial"
 
 
 def write_whole(path: epath.Path, content: bytes) -> None:

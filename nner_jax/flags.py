@@ -7,6 +7,7 @@ from typing import Any
 from absl import flags
 
 from nner_jax.commands import COMMANDS
+from nner_jax.config.schema import SPLITS
 from nner_jax.errors import InputError, suggest
 from nner_jax.formats import FORMATS, WRITERS, Reading
 
@@ -96,8 +97,10 @@ def _define() -> flags.FlagValues:
     return values
 
 
-def _split_overrides(argv: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    overrides, rest, waiting = {}, [], list(argv)
+def _split_overrides(argv: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    overrides: dict[str, Any] = {}
+    sources: dict[str, list[str]] = {f"data.{split}": [] for split in SPLITS}
+    rest, waiting = [], list(argv)
     while waiting:
         argument = waiting.pop(0)
         if not argument.startswith("--config."):
@@ -107,4 +110,7 @@ def _split_overrides(argv: Sequence[str]) -> tuple[dict[str, str], list[str]]:
         if not equals:  # "--config.key value", or a bare switch.
             value = waiting.pop(0) if waiting and not waiting[0].startswith("--") else "true"
         overrides[key] = value
+        if key in sources:  # Repeated, these add up.
+            sources[key] = [*sources[key], value] if value else []
+            overrides[key] = sources[key] if len(sources[key]) > 1 else value
     return overrides, rest

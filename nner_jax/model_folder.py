@@ -19,6 +19,7 @@ from nner_jax.errors import InputError
 from nner_jax.files import PathLike, as_path, write_whole
 
 BUNDLED_MODEL = Path(__file__).with_name("genia_model")
+BUNDLED_NAME = "genia"
 DESCRIPTION = "model.json"
 WEIGHTS = "model.safetensors"
 _REMEDY = "Copy the model again, or retrain it."
@@ -36,6 +37,22 @@ def locate(path: PathLike) -> epath.Path:
     if not folder.is_dir():
         raise InputError(f"{path}: no such model folder. Training leaves one in WORKDIR/model.")
     return folder / "model" if (folder / "model" / DESCRIPTION).exists() else folder
+
+
+def locate_start(name: str, key: str) -> epath.Path:
+    """The model that a config's `key` names, where "genia" is the bundled one."""
+    if name == BUNDLED_NAME and not holds_model(name):
+        return as_path(BUNDLED_MODEL)
+    if not holds_model(name):
+        raise InputError(
+            f"{name} ({key}): no nner-jax model is there. Name a folder that training left, or "
+            f"{BUNDLED_NAME} for the bundled model. A hub model goes in encoder.model."
+        )
+    return locate(name)
+
+
+def holds_model(path: PathLike) -> bool:
+    return any((as_path(path) / name).exists() for name in (DESCRIPTION, f"model/{DESCRIPTION}"))
 
 
 def write(folder: epath.Path, saved: Saved, dtype: type = np.float32) -> None:
@@ -73,6 +90,7 @@ def read(folder: epath.Path) -> Saved:
             f"{folder}: damaged or edited, since {DESCRIPTION} and {WEIGHTS} do not match their "
             f"checksum. {_REMEDY}"
         )
+    description = {"combinations": [], "kept": 0, "packages": {}} | description  # Since version 2.
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
 
 

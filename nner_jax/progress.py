@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -16,40 +17,64 @@ SECONDS_BETWEEN_LINES = 15
 T = TypeVar("T")
 
 
+class Forecast:
+    """The time left, at the recent pace. The first steps mostly compile, and foretell nothing."""
+
+    SETTLING_SECONDS, SETTLING_UPDATES, REMEMBERED_SECONDS = 10, 30, 600
+
+    def __init__(self, total: int | None, clock: Callable[[], float] = time.monotonic) -> None:
+        self._total, self._clock, self._updates = total, clock, 0
+        self._marks: deque[tuple[float, int]] = deque(maxlen=self.REMEMBERED_SECONDS)
+
+    def left(self, done: int) -> str:
+        self._updates += 1
+        if not self._total or self._updates < self.SETTLING_UPDATES:
+            return ""
+        now = self._clock()
+        if not self._marks or now - self._marks[-1][0] >= 1:
+            self._marks.append((now, done))
+        # A pause to compile or to evaluate is one mark, so it cannot settle the pace alone.
+        if len(self._marks) <= self.SETTLING_SECONDS:
+            return ""
+        then, before = self._marks[0]
+        seconds = (self._total - done) * (now - then) / max(done - before, 1)
+        return f"{datetime.timedelta(seconds=round(seconds))} left"
+
+
 @contextlib.contextmanager
 def progress(unit: str, total: int | None = None, done: int = 0) -> Iterator[Callable[..., None]]:
     """Yields `update(done, remark="")`. Silent if this package's logger is above INFO."""
-    console = Console(stderr=True)
+    console, forecast = Console(stderr=True), Forecast(total)
     if console.is_terminal and log.isEnabledFor(logging.INFO):
         columns = (
             bars.BarColumn(),
             bars.MofNCompleteColumn(),
             bars.TextColumn(unit),
             bars.TimeElapsedColumn(),
-            bars.TimeRemainingColumn(),
             bars.TextColumn("{task.description}", markup=False),
         )
         with bars.Progress(*columns, console=console, redirect_stdout=False, transient=True) as bar:
             task = bar.add_task("", total=total, completed=done)
-            yield lambda done, remark="": bar.update(task, completed=done, description=remark)
+            yield lambda done, remark="": bar.update(
+                task, completed=done, description=_joined(forecast.left(done), remark)
+            )
         return
 
-    first: tuple[float, int] | None = None  # From the first update, to leave out compilation.
     last_line = time.monotonic()
 
     def update(done: int, remark: str = "") -> None:
-        nonlocal first, last_line
-        now = time.monotonic()
-        first = first or (now, done)
-        if now - last_line >= SECONDS_BETWEEN_LINES and done > first[1]:
-            last_line = now
-            line = f"{done} {unit}"
-            if total:
-                left = (total - done) * (now - first[0]) / (done - first[1])
-                line = f"{done}/{total} {unit}, {datetime.timedelta(seconds=round(left))} left"
-            log.info("%s  %s", line, remark)
+        nonlocal last_line
+        left = forecast.left(done)
+        if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            count = f"{done}/{total}" if total else done
+            log.info("%s %s", count, _joined(unit, left, remark))
 
     yield update
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
 
 
 def counted(items: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:

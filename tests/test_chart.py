@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
-from nner_jax.batching import gold_targets, split_documents
+from nner_jax.batching import Labels, gold_targets, split_documents
 from nner_jax.heads.chart import fill_chart
 from nner_jax.heads.known import find_known, hash_entities
 from nner_jax.heads.rbm import _undersample
@@ -65,7 +65,7 @@ def test_the_gradient_passes_a_numerical_check():
 def test_known_spans_are_exactly_the_training_entities():
     training = documents(["[X [Y b] c] a [X a b c d]"])
     corpus = split_documents(training)
-    gold = gold_targets(corpus, training, ["X", "Y"])
+    gold = gold_targets(corpus, training, Labels.of(training))
     other = split_documents(documents(["c b c a b c d"]))
     found = find_known(
         jax.numpy.asarray(hash_entities(corpus, gold, 3)), other.hashes[other.forms][None], 3

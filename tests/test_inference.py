@@ -13,7 +13,7 @@ from nner_jax import InputError
 from nner_jax.files import as_path
 from nner_jax.heads import Head
 from nner_jax.heads.spans import best_spans
-from nner_jax.inference import Model, save_predictor
+from nner_jax.inference import Model, save_predictors
 from nner_jax.inference.predictor import predict_step
 from tests.helpers import SENTENCES, document, documents, keys, named, weights
 
@@ -21,7 +21,7 @@ from tests.helpers import SENTENCES, document, documents, keys, named, weights
 class EverySpan(Head):
     @nn.compact
     def spans(self, vectors, batch, threshold, capacity):
-        table = jnp.full((*batch.segments.shape, 3, 1), 0.9)
+        table = jnp.full((*batch.segments.shape, 3, 1), 0.9) * jnp.eye(3)[0]
         return best_spans(table, batch.segments, threshold, capacity)
 
 
@@ -123,7 +123,7 @@ def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
 
 
 def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(model, trained, tmp_path):
-    save_predictor(model.predictor, as_path(tmp_path / "model"), np.float16)
+    save_predictors([model.predictor], as_path(tmp_path / "model"), np.float16)
     assert len(weights(tmp_path)) < 0.6 * len(weights(trained))
     compact = nner_jax.load(tmp_path)
     assert {array.dtype.name for array in jax.tree.leaves(compact.predictor.variables)} == {

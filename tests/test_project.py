@@ -22,7 +22,7 @@ LAYERS = [
     {"network"},
     {"inference"},
     {"training"},
-    {"evaluation", "api", "commands", "flags", "main", "__init__"},
+    {"plugins", "evaluation", "api", "commands", "flags", "main", "__init__"},
 ]
 CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.py"))
 

@@ -8,6 +8,7 @@ Axis letters, here and in the encoders and heads:
 """
 
 from nner_jax.batching.batches import Batch, Examples, Lexicon
+from nner_jax.batching.labels import Labels
 from nner_jax.batching.packing import Plan, Rows, choose_row_length, pack
 from nner_jax.batching.targets import Targets, gold_targets
 from nner_jax.batching.words import Words, locate_entities, split_documents
@@ -15,6 +16,7 @@ from nner_jax.batching.words import Words, locate_entities, split_documents
 __all__ = [
     "Batch",
     "Examples",
+    "Labels",
     "Lexicon",
     "Plan",
     "Rows",

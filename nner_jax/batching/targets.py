@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from nner_jax.batching.labels import Labels, labels_by_span
 from nner_jax.batching.words import Words, locate_entities
 from nner_jax.document import Document
 
@@ -15,17 +16,17 @@ class Targets(NamedTuple):
 
     first: Int[Any, "*R T"]
     last: Int[Any, "*R T"]
-    label: Int[Any, "*R T"]  # From 1.
+    label: Int[Any, "*R T"]  # One of `Labels.classes`, from 1.
     # The probability of that label. What a span's weights lack to 1 is for "no entity".
     weight: Float[Any, "*R T"]
 
 
-def gold_targets(words: Words, documents: Sequence[Document], labels: Sequence[str]) -> Targets:
-    """The entities whose edges are those of words. Of a span's labels, the last counts."""
-    ids = {label: index for index, label in enumerate(labels, start=1)}
-    entities = (entity for document in documents for entity in document.entities)
-    spans = map(tuple, locate_entities(words, documents).tolist())
-    by_span = {span: ids[e.label] for span, e in zip(spans, entities, strict=True) if span[0] >= 0}
-    rows = [(*span, label) for span, label in sorted(by_span.items())]
-    first, last, label = np.array(rows, np.int32).reshape(-1, 3).T.copy()
-    return Targets(first, last, label, np.ones(len(rows), np.float32))
+def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) -> Targets:
+    """A target for each span with entities, if its edges are those of words."""
+    classes = []
+    for document in documents:
+        by_span = labels_by_span(document)
+        classes += [labels.class_of(by_span[e.start, e.end]) for e in document.entities]
+    rows = np.unique(np.c_[locate_entities(words, documents), classes].astype(np.int32), axis=0)
+    first, last, label = rows[rows[:, 0] >= 0].T.copy()
+    return Targets(first, last, label, np.ones(len(first), np.float32))

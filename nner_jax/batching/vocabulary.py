@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -47,6 +47,18 @@ class Vocabulary:
             alphabet="".join(sorted({"\0"}.union(*corpus.spellings))),
             character_window=character_window,
             tags=sorted(corpus.tag_names[1:]),
+        )
+
+    def grown(self, corpus: Words) -> "Vocabulary":
+        """With the words, characters and tags of `corpus`. What is common in either is not rare."""
+        new = self.of(corpus, self.lowercase, self.character_window)
+        common = dict.fromkeys([*self.words[: self.rare_from - 1], *new.words[: new.rare_from - 1]])
+        return replace(
+            self,
+            words=list(dict.fromkeys([*common, *self.words, *new.words])),
+            rare_from=1 + len(common),
+            alphabet="".join(sorted({*self.alphabet, *new.alphabet})),
+            tags=sorted({*self.tags, *new.tags}),
         )
 
     def look_up(self, words: Words) -> Table:

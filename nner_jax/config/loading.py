@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ml_collections import ConfigDict
+from ml_collections import ConfigDict, FieldReference
 
-from nner_jax.config.schema import SECTIONS, Config
-from nner_jax.config.validation import flatten, validate, validate_section
+from nner_jax.config.schema import SECTIONS, SPLITS, Config
+from nner_jax.config.validation import flatten, settings_of, validate, validate_section
 from nner_jax.errors import InputError, suggest
 from nner_jax.files import PathLike
 
@@ -20,7 +20,10 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 def defaults(encoder: str = "lstm", head: str = "rbm") -> ConfigDict:
     """Every key at its default, for a config file to change."""
     config = validate({"encoder": {"kind": encoder}, "head": {"kind": head}})
-    return ConfigDict(dataclasses.asdict(config))
+    settings = settings_of(config)
+    # Without a type, so that a list can take the place of a path.
+    settings["data"].update({split: FieldReference("", field_type=object) for split in SPLITS})
+    return ConfigDict(settings)
 
 
 def bundled(name: str) -> ConfigDict:
@@ -30,7 +33,7 @@ def bundled(name: str) -> ConfigDict:
 
 def use_corpus(config: ConfigDict, name: str) -> ConfigDict:
     """Points the three splits of `config` at a named corpus, and returns it."""
-    config.data.update({split: f"{name}:{split}" for split in ("train", "dev", "test")})
+    config.data.update({split: f"{name}:{split}" for split in SPLITS})
     return config
 
 
@@ -39,7 +42,7 @@ def resolve(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) 
     if not isinstance(source, Mapping | ConfigDict):
         path = Path(source).expanduser()
         source = _run(path if path.is_file() else _find_bundled(str(source)))
-    settings = dataclasses.asdict(validate(ConfigDict(source).to_dict()))
+    settings = settings_of(validate(ConfigDict(source).to_dict()))
     for section in SECTIONS:
         # Another kind has other keys, so it starts from its own defaults.
         kind = overrides.get(f"{section}.kind")
@@ -56,7 +59,7 @@ def resolve(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) 
 
 def _parse(value: Any, like: Any) -> Any:
     """A flag's text as the type of `like`. What does not parse is left for `validate` to refuse."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or isinstance(like, tuple):
         return value
     try:
         return _BOOLEANS[value.lower()] if isinstance(like, bool) else type(like)(value)

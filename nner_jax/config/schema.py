@@ -3,8 +3,14 @@
 A new key, or a changed default, needs a row in `versions.py`, which says what older files mean.
 """
 
+# ruff: noqa: RUF009 - The helpers return fields, not shared values.
+
 from dataclasses import dataclass, field
 from typing import Any
+
+from nner_jax.document import Document
+
+Sources = str | tuple[str | Document, ...]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 OVERLAPS = ("nested", "any", "flat")
@@ -18,20 +24,30 @@ def _share(default: float) -> Any:
     return _number(default, most=0.9999)
 
 
+def _of_run(key: Any) -> Any:
+    """Marks an encoder's key that shapes no weight, so that `init_from` leaves it to the config."""
+    return field(default=key.default, metadata={**key.metadata, "of_run": True})
+
+
+def _sources() -> Any:
+    return field(default="", metadata={"sources": True})
+
+
 def _choice(*choices: str) -> Any:
     return field(default=choices[0], metadata={"choices": choices})
 
 
 @dataclass(frozen=True)
 class DataConfig:
-    train: str = ""
-    dev: str = ""
-    test: str = ""
+    train: Sources = _sources()
+    dev: Sources = _sources()
+    test: Sources = _sources()
     format: str = ""
     tag_names: str = ""
     encoding: str = ""
     offsets: str = ""
     dev_share: float = _number(0.1, 0.001, 0.5)
+    folds: int = _number(0, most=100)
     corpus_dir: str = ""
     split_lists: str = ""
 
@@ -52,11 +68,11 @@ class LstmConfig:
     tag_size: int = _number(0)
     hidden_size: int = _number(200, 1)
     layers: int = _number(1, 1)
-    input_dropout: float = _share(0.4)
-    output_dropout: float = _share(0.3)
-    word_dropout: float = _share(0.06)
-    rare_word_dropout: float = _share(0.5)
-    neighbour_weight: float = _number(0.0, most=10)
+    input_dropout: float = _of_run(_share(0.4))
+    output_dropout: float = _of_run(_share(0.3))
+    word_dropout: float = _of_run(_share(0.06))
+    rare_word_dropout: float = _of_run(_share(0.5))
+    neighbour_weight: float = _of_run(_number(0.0, most=10))
 
 
 @dataclass(frozen=True)
@@ -64,9 +80,9 @@ class TransformerConfig:
     kind: str = "transformer"
     model: str = MINILM
     max_word_pieces: int = _number(32, 2, 256)
-    dropout: float = _share(0.1)
-    precision: str = _choice("auto", "float32", "bfloat16")
-    rematerialize: bool = False
+    dropout: float = _of_run(_share(0.1))
+    precision: str = _of_run(_choice("auto", "float32", "bfloat16"))
+    rematerialize: bool = _of_run(field(default=False))
 
 
 @dataclass(frozen=True)
@@ -115,7 +131,7 @@ class TrainConfig:
     average: float = _share(0.0)
     accumulate: int = _number(1, 1)
     shard_parameters: bool = False
-    patience: int = _number(5)
+    patience: int = _number(-1, -1)
     eval_every: int = _number(0)
     checkpoint_every: int = _number(500, 1)
     log_every: int = _number(50, 1)
@@ -131,8 +147,11 @@ class Config:
     seed: int = _number(0)
     overlap: str = _choice("auto", *OVERLAPS)
     preview: str = ""
+    init_from: str = ""
+    keep_labels: bool = False
 
 
+SPLITS = ("train", "dev", "test")
 # The classes that a section can take, by its `kind`.
 SECTIONS: dict[str, dict[str, type]] = {
     "data": {"": DataConfig},

@@ -2,10 +2,12 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from nner_jax.config.schema import SECTIONS, Config
+from nner_jax.config import entry_points
+from nner_jax.config.schema import SECTIONS, SPLITS, Config, Sources
+from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
@@ -13,7 +15,33 @@ _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", 
 
 def validate(settings: Mapping[str, Any]) -> Config:
     sections = {name: validate_section(name, settings.get(name, {})) for name in SECTIONS}
-    return _build(Config, {**settings, **sections}, prefix="")
+    config: Config = _build(Config, {**settings, **sections}, prefix="")
+    if config.keep_labels and not config.init_from:
+        raise InputError("config: keep_labels needs init_from, the model whose labels to keep.")
+    if config.data.folds == 1:
+        raise InputError("config: data.folds is 1, but must be at least 2, or 0 for none.")
+    return config
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """The nested settings that `validate` turns into `config`."""
+    return {key: dict(vars(x)) if key in SECTIONS else x for key, x in vars(config).items()}
+
+
+def settings_to_save(config: Config) -> dict[str, Any]:
+    """As `settings_of`, with documents that were given in Python only counted."""
+    settings = settings_of(config)
+    for split in SPLITS:
+        if not isinstance(sources := settings["data"][split], str):
+            settings["data"][split] = source_names(sources)
+    return settings
+
+
+def source_names(sources: Sources) -> list[str]:
+    listed = [sources] if isinstance(sources, str) else sources
+    paths = [source for source in listed if isinstance(source, str)]
+    documents = len(listed) - len(paths)
+    return paths + [f"{documents} documents given in Python"] * bool(documents)
 
 
 def validate_section(name: str, settings: Mapping[str, Any]) -> Any:
@@ -25,9 +53,12 @@ def section_class(name: str, settings: Mapping[str, Any]) -> type:
         raise InputError(f"config: {name} is {brief(settings)}, but must be a group of keys.")
     kinds = SECTIONS[name]
     kind = settings.get("kind", next(iter(kinds))) if len(kinds) > 1 else ""
-    if kind not in kinds:
-        raise InputError(f"config: unknown {name}.kind {brief(kind)}. {suggest(str(kind), kinds)}")
-    return kinds[kind]
+    if kind in list(kinds):
+        return kinds[kind]
+    if kind not in (known := [*kinds, *entry_points.installed(name)]):
+        raise InputError(f"config: unknown {name}.kind {brief(kind)}. {suggest(str(kind), known)}")
+    provided: type = entry_points.load_part(name, kind).Settings
+    return provided
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -53,6 +84,8 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     kind = type(field.default)
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
+    if field.metadata.get("sources") and not isinstance(value, str):
+        return _sources(key, value)
     if kind is float and type(value) is int:
         value = float(value)
     least, most = field.metadata.get("range", (None, None))
@@ -65,3 +98,13 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     else:
         return value
     raise InputError(f"config: {key} is {brief(value)}, but must be {rule}.")
+
+
+def _sources(key: str, value: Any) -> Sources:
+    several = isinstance(value, Iterable) and not isinstance(value, Mapping | bytes)
+    given = value if several else [value]
+    sources = tuple(os.fspath(x) if isinstance(x, os.PathLike) else x for x in given)
+    for source in sources:
+        if not isinstance(source, str | Document):
+            raise InputError(f"config: {key} holds {brief(source)}, but takes paths and Documents.")
+    return sources

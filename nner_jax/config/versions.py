@@ -8,7 +8,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from nner_jax.config.validation import section_class
+from nner_jax.config.schema import Config
+from nner_jax.config.validation import section_class, settings_of, validate
 from nner_jax.errors import InputError
 
 FORMAT_VERSION = 2
@@ -16,13 +17,29 @@ FORMAT_VERSION = 2
 # For each version: the keys that it lacked, and its defaults that have since changed.
 IMPLIED: dict[int, dict[str, Any]] = {
     1: {
+        "data.folds": 0,
         "encoder.affix_rate": 0.25,
         "encoder.max_word_pieces": 32,
         "head.candidate_threshold": 0.01,
         "head.gap_probability": 0.1,
+        "init_from": "",
+        "keep_labels": False,
+        "train.patience": 5,
     },
     2: {},
 }
+
+
+@dataclasses.dataclass(frozen=True)
+class Rules:
+    """How a run goes, beyond its config. A workdir keeps the rules that it was begun under."""
+
+    stable_split: bool = True  # Documents are held out by their text, not by a shuffle.
+    combinations: bool = True  # Several labels on one span are learned.
+    doubt_dev: bool = True  # Dev chooses a threshold or a checkpoint only on clear evidence.
+
+
+RULES = {1: Rules(stable_split=False, combinations=False, doubt_dev=False), 2: Rules()}
 
 
 def check_version(version: object, place: object) -> int:
@@ -46,3 +63,15 @@ def completed(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
             if name in (field.name for field in fields):
                 settings[section].setdefault(name, value)
     return settings
+
+
+def as_begun(config: Config, recorded: Config, version: int) -> Config:
+    """`config` with the old defaults that an old run has, so that the same command resumes it."""
+    settings = settings_of(config)
+    for key, implied in IMPLIED[version].items():
+        section, _, name = key.rpartition(".")
+        now, then = (getattr(each, section) if section else each for each in (config, recorded))
+        is_default = hasattr(now, name) and getattr(now, name) == getattr(type(now), name)
+        if is_default and getattr(then, name, None) == implied:
+            (settings[section] if section else settings)[name] = implied
+    return validate(settings)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 
+from nner_jax.config.schema import SPLITS
 from nner_jax.corpora import ace, conll03, demo, genia, jnlpba, litbank
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
@@ -19,7 +20,6 @@ CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
     "ace2004": ace.read,
     "ace2005": ace.read,
 }
-SPLITS = ("train", "dev", "test")
 
 
 def read_source(

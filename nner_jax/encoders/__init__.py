@@ -1,9 +1,15 @@
 """Encoders map a batch to a vector for each word."""
 
+from nner_jax.config.entry_points import load_part
 from nner_jax.encoders.base import Encoder
 from nner_jax.encoders.lstm import LstmEncoder
 from nner_jax.encoders.transformer import TransformerEncoder
 
 ENCODERS: dict[str, type[Encoder]] = {"lstm": LstmEncoder, "transformer": TransformerEncoder}
 
-__all__ = ["ENCODERS", "Encoder"]
+
+def encoder_class(kind: str) -> type[Encoder]:
+    return ENCODERS.get(kind) or load_part("encoder", kind)
+
+
+__all__ = ["ENCODERS", "Encoder", "encoder_class"]

@@ -1,5 +1,6 @@
 """What every encoder provides."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,24 +9,38 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from nner_jax.batching import Batch, Words
+from nner_jax.batching.vocabulary import Vocabulary
+from nner_jax.layers.merging import Given
 
 
 class Encoder(nn.Module):
+    """Unless a subclass brings its own lexicon, a batch holds the ids of lower-cased words."""
+
     config: Any
     lexicon: Any  # A `batching.Lexicon`.
 
     @classmethod
     def create(cls, config: Any, corpus: Words) -> tuple["Encoder", dict[str, np.ndarray]]:
         """An encoder for this training corpus, and its pretrained arrays by "collection/path"."""
-        raise NotImplementedError
+        return cls(config, dataclasses.replace(Vocabulary.of(corpus, True, 1), features=())), {}
 
     @classmethod
     def from_json(cls, config: Any, saved: Mapping[str, Any]) -> "Encoder":
-        raise NotImplementedError
+        return cls(config, Vocabulary(**saved, features=()))
 
+    @nn.nowrap
     def to_json(self) -> dict[str, Any]:
         """All that `from_json` needs besides the config."""
-        raise NotImplementedError
+        saved = dataclasses.asdict(self.lexicon)
+        del saved["features"]  # They follow from the config.
+        return saved
+
+    @nn.nowrap
+    def grown(
+        self, corpus: Words, arrays: Mapping[str, np.ndarray]
+    ) -> tuple["Encoder", dict[str, Given]]:
+        """This trained encoder, ready for another corpus, and what becomes of its `arrays`."""
+        return self, {path: Given(array) for path, array in arrays.items()}
 
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
         """A word's vector must depend on its own passage alone, and be finite in padding."""

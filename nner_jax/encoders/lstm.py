@@ -17,8 +17,9 @@ from nner_jax.config import LstmConfig
 from nner_jax.encoders.base import Encoder
 from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.layers.dropout import Dropout
+from nner_jax.layers.merging import Given, places_in
 from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
-from nner_jax.pretrained.vectors import initial_vectors
+from nner_jax.pretrained.vectors import initial_vectors, word_storage
 
 # Raw text has no tags, so this share of the training rows hides its own.
 UNTAGGED_SHARE = 0.3
@@ -39,17 +40,28 @@ class LstmEncoder(Encoder):
             dataclasses.replace(config, word_size=vectors.shape[1]),
             dataclasses.replace(vocabulary, words=words),
         )
-        return encoder, {f"{_collection(config)}/words": vectors / _word_scale(config)}
+        collection, scale = word_storage(config)
+        return encoder, {f"{collection}/words": vectors / scale}
 
     @classmethod
     def from_json(cls, config: LstmConfig, saved: Mapping[str, Any]) -> Encoder:
         return cls(config, Vocabulary(**saved, features=_features(config)))
 
     @nn.nowrap
-    def to_json(self) -> dict[str, Any]:
-        saved = dataclasses.asdict(self.lexicon)
-        del saved["features"]  # They follow from the config.
-        return saved
+    def grown(
+        self, corpus: Words, arrays: Mapping[str, np.ndarray]
+    ) -> tuple[Encoder, dict[str, Given]]:
+        old, new = self.lexicon, self.lexicon.grown(corpus)
+        rows = {
+            # A new word starts as the unknown one, which is how the old model read it.
+            f"{word_storage(self.config)[0]}/words": places_in(old.words, new.words, UNKNOWN),
+            "params/characters/embedding": places_in(old.alphabet, new.alphabet),
+            "params/tags/embedding": places_in(old.tags, new.tags),
+        }
+        return self.clone(lexicon=new), {
+            path: Given(array, {0: rows[path]} if path in rows else {}, "/neighbours/" in path)
+            for path, array in arrays.items()
+        }
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
@@ -72,13 +84,13 @@ class LstmEncoder(Encoder):
         return vectors
 
     def _embed_words(self, words: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
-        config, scale = self.config, _word_scale(self.config)
+        config, (collection, scale) = self.config, word_storage(self.config)
 
         def random_table() -> Array:
             shape = (len(self.lexicon.words) + 1, config.word_size)
             return jax.random.uniform(self.make_rng("params"), shape, minval=-1) * 0.25 / scale
 
-        table = self.variable(_collection(config), "words", random_table).value
+        table = self.variable(collection, "words", random_table).value
         if training:
             rare = words >= self.lexicon.rare_from
             rates = jnp.where(rare, config.rare_word_dropout, config.word_dropout)
@@ -101,7 +113,7 @@ class LstmEncoder(Encoder):
     def _embed_affixes(self, affixes: Int[Array, "R W A"]) -> Float[Array, "R W D"]:
         shape = (BUCKETS, self.config.affix_size)
         table = self.param("affixes", nn.initializers.normal(0.1), shape)
-        return table[affixes].sum(axis=2) * self.config.affix_rate  # See `_word_scale`.
+        return table[affixes].sum(axis=2) * self.config.affix_rate  # See `word_storage`.
 
     def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
         if training:
@@ -117,12 +129,3 @@ def _features(config: LstmConfig) -> list[str]:
 
 def _embedding(count: int, size: int, name: str) -> nn.Embed:
     return nn.Embed(count, size, embedding_init=nn.initializers.normal(0.5), name=name)
-
-
-def _collection(config: LstmConfig) -> str:
-    return "constants" if config.freeze_vectors else "params"
-
-
-def _word_scale(config: LstmConfig) -> float:
-    """Adam's steps ignore a weight's scale, so a table that is scaled down on use learns slower."""
-    return 1.0 if config.freeze_vectors else config.word_rate

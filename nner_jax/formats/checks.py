@@ -1,5 +1,6 @@
 """The span checks that every reader shares: raw mentions in, a sound document out."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
@@ -94,6 +95,29 @@ def from_tokens(
         tags=None if tags is None else tuple(tags),
         **fields,
     )
+
+
+def checked(document: Document, place: str, notes: Notes) -> Document:
+    """A document that was made in Python, after the checks that a file's get."""
+    source = Source(place, document.id, Reading(offsets="codepoints", notes=notes))
+    if not isinstance(document.text, str):
+        raise source.error(f"its text is {brief(document.text)}, but must be a string.")
+    for entity in document.entities:
+        if not isinstance(entity, Entity):
+            raise source.error(f"an entity is {brief(entity)}, but must be an Entity.")
+    for name in ("tokens", "sentences"):
+        check_order(getattr(document, name) or (), name, document.text, source)
+    if document.tags and len(document.tags) != len(document.tokens or ()):
+        raise source.error("it needs a tag for each token.")
+    mentions = [Mention(e.start, e.end, e.label, e.text) for e in document.entities]
+    entities = from_text(document.text, mentions, source, tokens=document.tokens).entities
+    return dataclasses.replace(document, entities=entities)
+
+
+def check_order(spans: Sequence[Span], name: str, text: str, source: Source) -> None:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    if any(left > right for left, right in pairwise(edges)):
+        raise source.error(f'"{name}" must lie in the text, in order and without overlap.')
 
 
 def whole_number(value: Any, source: Source) -> int:

@@ -1,12 +1,11 @@
 """Our own format: JSON Lines, a document a line."""
 
 import json
-from itertools import pairwise
 from typing import Any
 
 from nner_jax.document import Document, Span
 from nner_jax.errors import brief
-from nner_jax.formats.checks import Source, from_text, whole_number
+from nner_jax.formats.checks import Source, check_order, from_text, whole_number
 from nner_jax.formats.fields import Record, field, fields, items, row
 from nner_jax.formats.offsets import Mention
 
@@ -83,7 +82,5 @@ def _spans(record: Record, key: str, text: str, source: Source) -> tuple[Span, .
         else:
             start, end = (whole_number(edge, source) for edge in row(value, "start, end", source))
             spans.append((start, end))
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    if any(left > right for left, right in pairwise(edges)):
-        raise source.error(f'"{key}" must lie in the text, in order and without overlap.')
+    check_order(spans, key, text, source)
     return tuple(spans)

@@ -12,7 +12,7 @@ from typing import IO
 
 from nner_jax.document import Document, Span
 from nner_jax.errors import InputError, brief, suggest
-from nner_jax.files import as_path, replacing
+from nner_jax.files import as_path, new_folder, replacing
 from nner_jax.formats import jsonl
 from nner_jax.nesting import layers
 from nner_jax.notes import Notes
@@ -51,12 +51,10 @@ def _write_jsonl(documents: Iterable[Document], output: str, notes: Notes) -> No
 
 
 def _write_brat(documents: Iterable[Document], output: str, notes: Notes) -> None:
-    folder = as_path(output)
-    if output == "-" or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
-        raise InputError(f"{output}: brat needs a new or empty folder as --output.")
+    if output == "-":
+        raise InputError("brat needs a new or empty folder as --output.")
     taken: set[str] = set()
-    with replacing(folder) as scratch:
-        scratch.mkdir()
+    with new_folder(output) as scratch:
         for number, document in enumerate(documents, start=1):
             _check_labels(document, forbidden=r"\s", format_name="brat")
             _note_losses(document, notes)

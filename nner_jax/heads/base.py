@@ -1,19 +1,23 @@
 """What every head provides."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from nner_jax.batching import Batch, Targets, Words
 from nner_jax.heads.spans import ScoredSpans
+from nner_jax.layers.merging import Given
 
 
 class Head(nn.Module):
     config: Any
     label_count: int
+
+    # The axes that have a place for no entity and one for each label, by "collection/path".
+    label_axes: ClassVar[Mapping[str, tuple[int, ...]]] = {}
 
     @classmethod
     def create(
@@ -21,6 +25,16 @@ class Head(nn.Module):
     ) -> tuple["Head", dict[str, np.ndarray]]:
         """A head for this training corpus, and its fixed arrays by "collection/path"."""
         return cls(config, label_count), {}
+
+    @nn.nowrap
+    def inherit(
+        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " 1+L"]
+    ) -> dict[str, Given]:
+        """Offers a trained head's `arrays` to this one. `labels` has each label's old place."""
+        return {
+            path: Given(array, dict.fromkeys(self.label_axes.get(path, ()), labels), optional=True)
+            for path, array in arrays.items()
+        }
 
     @property
     def max_span_length(self) -> int | None:

@@ -1,7 +1,7 @@
 """Boundary Enhanced Neural Span Classification (Tan et al. 2020). See docs/models.md."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax
@@ -28,6 +28,11 @@ WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and neve
 
 class BenscHead(Head):
     config: BenscConfig
+
+    label_axes: ClassVar = {
+        "params/classifier/labels/kernel": (1,),
+        "params/classifier/labels/bias": (0,),
+    }
 
     def setup(self) -> None:
         self.start = WordClassifier(self.config)

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax
@@ -24,6 +24,7 @@ from nner_jax.heads.spans import (
     span_loss,
     usual_length,
 )
+from nner_jax.layers.merging import Given
 
 _TINY = 1e-12
 _LONGEST_DEFAULT = 128
@@ -32,6 +33,13 @@ _LONGEST_DEFAULT = 128
 class RbmHead(Head):
     config: RbmConfig
     known_count: int = 0  # Of the training entities' hashes; needed only to draw the variables.
+
+    label_axes: ClassVar = {
+        "params/types/kernel": (1,),
+        "params/modification": (0, 1),
+        "params/spans/kernel": (1,),
+        "params/spans/bias": (0,),
+    }
 
     @classmethod
     def create(
@@ -43,6 +51,19 @@ class RbmHead(Head):
             return head, {}
         known = hash_entities(corpus, targets, length)
         return head.clone(known_count=len(known)), {"constants/known": known}
+
+    @nn.nowrap
+    def inherit(
+        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " 1+L"]
+    ) -> dict[str, Given]:
+        given = super().inherit(arrays, labels)
+        if (by_length := arrays.get("params/spans/lengths")) is not None:
+            nearest = np.minimum(np.arange(self.max_span_length), len(by_length) - 1)
+            given["params/spans/lengths"] = Given(by_length, {0: nearest}, optional=True)
+            if len(arrays["params/spans/bias"]) == 1:  # It says only whether a span is an entity.
+                for path in ("params/spans/kernel", "params/spans/bias"):
+                    given[path] = Given(arrays[path], optional=True)
+        return given
 
     @property
     def max_span_length(self) -> int:

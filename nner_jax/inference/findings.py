@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from nner_jax.batching import Examples, Rows
-from nner_jax.document import Document, Entity
+from nner_jax.batching import Examples, Labels, Rows
+from nner_jax.document import Document, Entity, reading_order
 from nner_jax.heads import ScoredSpans
 from nner_jax.inference.overlaps import decode
 from nner_jax.scoring import Boundaries, Prediction
@@ -18,8 +18,8 @@ SCORE_DECIMALS = 6
 class Findings:
     """The spans of some examples that score above a threshold."""
 
-    def __init__(self, examples: Examples, threshold: float) -> None:
-        self._examples = examples
+    def __init__(self, examples: Examples, labels: Labels, threshold: float) -> None:
+        self._examples, self._labels = examples, labels
         self._threshold = threshold
         nothing = np.zeros(0, np.int64)
         self._spans = [(nothing, nothing, nothing, np.zeros(0))]
@@ -30,9 +30,10 @@ class Findings:
         layout, passages = self._examples.lay_out(rows), self._examples.passages
         probabilities = np.asarray(output.probabilities)
         row, place = np.nonzero(probabilities.sum(axis=-1) > self._threshold)
-        probabilities = probabilities[row, place]
-        labels = probabilities.argmax(axis=1)
-        scores = probabilities.max(axis=1).astype(float).round(SCORE_DECIMALS)
+        by_label = self._labels.scores(probabilities[row, place])
+        span, labels = np.nonzero(by_label > self._threshold)
+        row, place = row[span], place[span]
+        scores = np.minimum(by_label[span, labels], 1).astype(float).round(SCORE_DECIMALS)
         slot, last_slot = (np.asarray(slots)[row, place] for slots in (output.first, output.last))
         first, last = layout.words[row, slot], layout.words[row, last_slot]
         continues_token = self._examples.words.continues_token
@@ -51,9 +52,7 @@ class Findings:
             starts, ends = np.asarray(output.starts) > 0.5, np.asarray(output.ends) > 0.5
             self._by_word[:, words[own]] = np.array([starts, ends, output.candidates])[:, own]
 
-    def predictions(
-        self, documents: Sequence[Document], label_names: Sequence[str], overlap: str
-    ) -> Iterator[Prediction]:
+    def predictions(self, documents: Sequence[Document], overlap: str) -> Iterator[Prediction]:
         words = self._examples.words
         first, last, labels, scores = map(np.concatenate, zip(*self._spans, strict=True))
         kept = decode(first, last, scores, overlap)
@@ -62,9 +61,11 @@ class Findings:
         edges = pairwise(np.searchsorted(first[kept], words.document_edges).tolist())
         for index, (document, (begin, stop)) in enumerate(zip(documents, edges, strict=True)):
             entities = tuple(
-                Entity(start, end, label_names[label], document.text[start:end], score)
+                Entity(start, end, self._labels.names[label], document.text[start:end], score)
                 for start, end, label, score in spans[begin:stop]
             )
+            if self._labels.combinations:  # A span's labels came best first.
+                entities = tuple(sorted(entities, key=reading_order))
             predicted = dataclasses.replace(document, entities=entities, discontinuous=0)
             yield Prediction(predicted, self._boundaries(index))
 

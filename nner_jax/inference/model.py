@@ -1,29 +1,47 @@
 """A trained model."""
 
-from collections import Counter
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from nner_jax.batching import Examples, split_documents
 from nner_jax.config import OVERLAPS
-from nner_jax.document import Document
+from nner_jax.document import Document, reading_order
 from nner_jax.errors import InputError, brief, suggest
+from nner_jax.files import PathLike, new_folder
+from nner_jax.inference.overlaps import decode
 from nner_jax.inference.predictor import Predictor
-from nner_jax.inference.reach import REASONS, out_of_reach
-from nner_jax.scoring import Report, Scorer
+from nner_jax.inference.reach import count_reasons, out_of_reach
+from nner_jax.inference.storage import save_predictors
+from nner_jax.scoring import Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
 CHUNK_CHARACTERS_PER_SLOT = 300
 
 
-class Model:
-    """`predict`, `stream`, `labels`, `threshold` and `overlap` are public; the rest is not."""
+class Part(NamedTuple):
+    predictor: Predictor
+    labels: tuple[str, ...]  # Those of its labels that no newer part has.
 
-    def __init__(self, predictor: Predictor) -> None:
-        self.predictor = predictor
-        self.labels, self.overlap = predictor.labels, predictor.overlap
-        self.threshold = predictor.threshold
+
+class Model:
+    """`predict`, `stream`, `save`, `labels`, `threshold` and `overlap` are public.
+
+    The first predictor is the model's own. Any others are older ones, kept for their labels.
+    """
+
+    def __init__(self, *predictors: Predictor) -> None:
+        self.parts: list[Part] = []
+        self.labels: tuple[str, ...] = ()
+        for predictor in predictors:
+            if own := tuple(name for name in predictor.labels.names if name not in self.labels):
+                self.parts.append(Part(predictor, own))
+                self.labels += own
+        self.predictor = predictors[0]
+        self.threshold, self.overlap = self.predictor.threshold, self.predictor.overlap
 
     def __repr__(self) -> str:
         return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
@@ -50,40 +68,62 @@ class Model:
         overlap: str | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
-        options = self._options(threshold, overlap)
+        _check_options(threshold, overlap)
         return (
             prediction.document
-            for chunk, examples in self._chunks(_as_documents(texts))
-            for prediction in self.predictor.run(chunk, examples, *options)
+            for chunk, examples in _chunks(self.parts, _as_documents(texts))
+            for prediction in _run(self.parts, chunk, examples, threshold, overlap)
         )
+
+    def save(self, path: PathLike, threshold: float | None = None) -> None:
+        """Writes a copy to a new or empty folder, optionally with another default threshold."""
+        _check_options(threshold, None)
+        predictors = [
+            dataclasses.replace(predictor, threshold=float(threshold or predictor.threshold))
+            for predictor, _ in self.parts
+        ]
+        with new_folder(path) as folder:
+            save_predictors(predictors, folder)
 
     def score(
         self,
-        documents: Iterable[Document],
+        documents: Sequence[Document],
         threshold: float | None = None,
         overlap: str | None = None,
-        predicted: list[Document] | None = None,
     ) -> Report:
-        """The report on gold `documents`. The predictions are appended to `predicted`, if given."""
-        threshold, overlap = self._options(threshold, overlap)
-        limit = self.predictor.network.head.max_span_length
-        scorer, unreachable = Scorer(), Counter[str]()
-        for chunk, examples in self._chunks(documents):
-            unreachable += out_of_reach(examples, chunk, self.labels, limit)
-            predictions = self.predictor.run(chunk, examples, threshold, overlap)
+        scorer = Scorer()
+        for _ in self.judge(documents, scorer, threshold, overlap):
+            pass
+        return scorer.report()
+
+    def judge(
+        self,
+        documents: Sequence[Document],
+        scorer: Scorer,
+        threshold: float | None = None,
+        overlap: str | None = None,
+    ) -> Iterator[Document]:
+        """The predictions for gold `documents`, which are added to `scorer` on the way."""
+        _check_options(threshold, overlap)
+        # Annotations for one part's labels say nothing of another's.
+        marked = {entity.label for document in documents for entity in document.entities}
+        parts = [part for part in self.parts if marked.intersection(part.labels)] or self.parts
+        if unmarked := [name for part in self.parts if part not in parts for name in part.labels]:
+            scorer.facts["unscored_labels"] = unmarked
+        scorer.facts["threshold"] = float(threshold or parts[0].predictor.threshold)
+        scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
+        unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
+        for chunk, examples in _chunks(parts, documents):
+            for reason, count in _out_of_reach(parts, chunk, examples).items():
+                unreachable[reason] += count
+            predictions = _run(parts, chunk, examples, threshold, overlap)
             for gold, prediction in zip(chunk, predictions, strict=True):
                 scorer.add(gold, prediction)
-                if predicted is not None:
-                    predicted.append(prediction.document)
-        return scorer.report() | {
-            "threshold": threshold,
-            "max_span_length": limit,
-            "out_of_reach": {reason: unreachable[reason] for reason in REASONS},
-        }
+                yield prediction.document
 
     def matrices(self) -> dict[str, dict[str, dict[str, float]]]:
         """What the head learned about pairs of labels: by title, row and column."""
-        names = ["(none)", *self.labels]
+        names = ["(none)", *map(" + ".join, self.predictor.labels.classes)]
         learned = self.predictor.network.head.matrices(self.predictor.variables["params"]["head"])
 
         def by_name(values: Sequence[Any]) -> dict[str, Any]:
@@ -91,19 +131,64 @@ class Model:
 
         return {title: by_name([*map(by_name, table.tolist())]) for title, table in learned.items()}
 
-    def _options(self, threshold: float | None, overlap: str | None) -> tuple[float, str]:
-        if threshold is not None and not 0 < threshold <= 1:
-            raise InputError(f"threshold is {threshold}, but must be above 0 and at most 1.")
-        if overlap is not None and overlap not in OVERLAPS:
-            raise InputError(f"unknown overlap {brief(overlap)}. {suggest(overlap, OVERLAPS)}")
-        return float(threshold or self.threshold), overlap or self.overlap
 
-    def _chunks(self, documents: Iterable[Document]) -> Iterator[tuple[list[Document], Examples]]:
-        limit = (
-            CHUNK_CHARACTERS_PER_SLOT * self.predictor.rows_per_batch * self.predictor.row_length
-        )
-        for chunk in _split_by_size(documents, limit):
-            yield chunk, Examples(split_documents(chunk), self.predictor.network.encoder.lexicon)
+def _check_options(threshold: float | None, overlap: str | None) -> None:
+    if threshold is not None and not 0 < threshold <= 1:
+        raise InputError(f"threshold is {threshold}, but must be above 0 and at most 1.")
+    if overlap is not None and overlap not in OVERLAPS:
+        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(overlap, OVERLAPS)}")
+
+
+def _chunks(
+    parts: Sequence[Part], documents: Iterable[Document]
+) -> Iterator[tuple[list[Document], list[Examples]]]:
+    """Some documents at a time, with the examples of each part."""
+    slots = parts[0].predictor.rows_per_batch * parts[0].predictor.row_length
+    for chunk in _split_by_size(documents, CHUNK_CHARACTERS_PER_SLOT * slots):
+        words = split_documents(chunk)
+        yield chunk, [Examples(words, part.predictor.network.encoder.lexicon) for part in parts]
+
+
+def _run(
+    parts: Sequence[Part],
+    documents: Sequence[Document],
+    examples: Sequence[Examples],
+    threshold: float | None,
+    overlap: str | None,
+) -> Iterator[Prediction]:
+    runs = [
+        each.run(documents, own, float(threshold or each.threshold), overlap or each.overlap)
+        for (each, _), own in zip(parts, examples, strict=True)
+    ]
+    if len(parts) == 1 and parts[0].labels == parts[0].predictor.labels.names:
+        return runs[0]
+    return (_united(parts, found, overlap or "any") for found in zip(*runs, strict=True))
+
+
+def _united(parts: Sequence[Part], found: Sequence[Prediction], overlap: str) -> Prediction:
+    entities = [
+        entity
+        for part, prediction in zip(parts, found, strict=True)
+        for entity in prediction.document.entities
+        if entity.label in part.labels
+    ]
+    first, last = np.array([(e.start, e.end - 1) for e in entities], int).reshape(-1, 2).T
+    kept = decode(first, last, np.array([e.score for e in entities], float), overlap)
+    ordered = tuple(sorted((entities[index] for index in kept), key=reading_order))
+    return Prediction(dataclasses.replace(found[0].document, entities=ordered))
+
+
+def _out_of_reach(
+    parts: Sequence[Part], documents: Sequence[Document], examples: Sequence[Examples]
+) -> dict[str, int]:
+    """An entity is judged by the part that has its label."""
+    owners = {name: index for index, part in enumerate(parts) for name in part.labels}
+    owner = np.array([owners.get(e.label, 0) for d in documents for e in d.entities], int)
+    reasons = [
+        out_of_reach(own, documents, labels, predictor.network.head.max_span_length)
+        for (predictor, labels), own in zip(parts, examples, strict=True)
+    ]
+    return count_reasons(np.array(reasons)[owner, np.arange(len(owner))])
 
 
 def _as_documents(texts: str | Document | Iterable[str | Document]) -> Iterator[Document]:

@@ -37,12 +37,13 @@ def decode(
 
 
 def _fits_flat(firsts: list[int], lasts: list[int]) -> list[bool]:
-    taken: set[int] = set()
+    taken: dict[int, tuple[int, int]] = {}  # The span that holds each word. It may have two labels.
     fits = []
     for first, last in zip(firsts, lasts, strict=True):
-        fits.append(taken.isdisjoint(range(first, last + 1)))
+        words = range(first, last + 1)
+        fits.append(taken.get(first) == (first, last) or taken.keys().isdisjoint(words))
         if fits[-1]:
-            taken.update(range(first, last + 1))
+            taken.update(dict.fromkeys(words, (first, last)))
     return fits
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
-from nner_jax.batching import Batch, Examples, Rows, pack
+from nner_jax.batching import Batch, Examples, Labels, Rows, pack
 from nner_jax.devices import place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
@@ -44,7 +44,7 @@ def predict_step(
 class Predictor:
     network: Network
     variables: Variables
-    labels: Sequence[str]
+    labels: Labels
     overlap: str
     threshold: float
     row_length: int
@@ -57,7 +57,7 @@ class Predictor:
     def run(
         self, documents: Sequence[Document], examples: Examples, threshold: float, overlap: str
     ) -> Iterator[Prediction]:
-        findings = Findings(examples, threshold)
+        findings = Findings(examples, self.labels, threshold)
         slots = examples.passages.slots
         few_rows = min(SMALL_BATCH_ROWS, self.rows_per_batch)
         is_small = slots.sum() <= few_rows * self.row_length
@@ -74,7 +74,7 @@ class Predictor:
                     findings.add(*in_flight.popleft().result())
             for future in in_flight:
                 findings.add(*future.result())
-        return findings.predictions(documents, self.labels, overlap)
+        return findings.predictions(documents, overlap)
 
     def _all_spans(self, rows: Rows, batch: Batch, threshold: float) -> tuple[Rows, ScoredSpans]:
         """A row has a place for each slot. Only a very low threshold needs a second, larger try."""

@@ -1,9 +1,9 @@
 """Counts the gold entities that a model cannot predict, whatever its weights."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from jaxtyping import Int
 
 from nner_jax.batching import Examples, locate_entities
 from nner_jax.document import Document
@@ -13,9 +13,8 @@ REASONS = ("inside_word", "unseen_label", "beyond_span_limit", "across_sentences
 
 def out_of_reach(
     examples: Examples, documents: Sequence[Document], labels: Sequence[str], limit: int | None
-) -> Counter[str]:
-    """Each such entity counts once, under the first of `REASONS` that applies."""
-    counts = Counter(dict.fromkeys(REASONS, 0))
+) -> Int[np.ndarray, " entities"]:
+    """For each entity, the index of the first of `REASONS` that applies, or else -1."""
     passages, continues_token = examples.passages, examples.words.continues_token
     first, last = locate_entities(examples.words, documents).T
     # The added passage owns nothing, but keeps the look-up safe when there is no other.
@@ -31,5 +30,8 @@ def out_of_reach(
         last - first >= (limit or np.inf),
         (first < owner_first) | (last >= owner_stop),
     )
-    counts.update(REASONS[index] for index in np.select(causes, range(4), -1) if index >= 0)
-    return counts
+    return np.select(causes, range(len(REASONS)), -1)
+
+
+def count_reasons(reasons: Int[np.ndarray, " entities"]) -> dict[str, int]:
+    return {reason: int((reasons == index).sum()) for index, reason in enumerate(REASONS)}

@@ -1,6 +1,7 @@
-"""Turns a predictor into the content of a model folder, and back."""
+"""Turns predictors into the content of a model folder, and back."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import jax
 import numpy as np
@@ -9,44 +10,78 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from jax.sharding import Mesh
 
 from nner_jax import model_folder
+from nner_jax.batching import Labels
+from nner_jax.config import entry_points
+from nner_jax.config.schema import SECTIONS
 from nner_jax.config.validation import validate_section
 from nner_jax.devices import cache_compilations, mesh_of, place_whole
-from nner_jax.encoders import ENCODERS
+from nner_jax.encoders import encoder_class
+from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
-from nner_jax.heads import HEADS
+from nner_jax.heads import head_class
 from nner_jax.inference.predictor import Predictor
+from nner_jax.model_folder import Saved
 from nner_jax.network import Network
 
 
-def save_predictor(predictor: Predictor, folder: epath.Path, dtype: type = np.float32) -> None:
-    """Its variables must be readable on this host. Weights are stored as `dtype`."""
-    encoder, head = predictor.network.encoder, predictor.network.head
-    description = {
-        "labels": list(predictor.labels),
-        "overlap": predictor.overlap,
-        "row_length": predictor.row_length,
-        "head": dataclasses.asdict(head.config),
-        "encoder": dataclasses.asdict(encoder.config),
-        "lexicon": encoder.to_json(),
-    }
-    tensors = flatten_dict(predictor.variables, sep="/")
-    model_folder.write(folder, model_folder.Saved(description, predictor.threshold, tensors), dtype)
+def save_predictors(
+    predictors: Sequence[Predictor], folder: epath.Path, dtype: type = np.float32
+) -> None:
+    """Their variables must be readable on this host. Weights are stored as `dtype`."""
+    own, *kept = predictors
+    for number, predictor in enumerate(kept, start=1):
+        model_folder.write(folder / f"kept-{number}", _content(predictor, 0), dtype)
+    model_folder.write(folder, _content(own, len(kept)), dtype)
 
 
-def load_predictor(path: PathLike, mesh: Mesh | None = None) -> Predictor:
-    """By default on all local devices."""
-    description, threshold, tensors = model_folder.read(model_folder.locate(path))
-    encoder = validate_section("encoder", description["encoder"])
-    head = validate_section("head", description["head"])
+def load_predictors(path: PathLike, mesh: Mesh | None = None) -> list[Predictor]:
+    """A model's own predictor, and those that it keeps; by default on all local devices."""
+    folder = model_folder.locate(path)
+    own = model_folder.read(folder)
+    kept = [model_folder.read(folder / f"kept-{n + 1}") for n in range(own.description["kept"])]
     cache_compilations()
     mesh = mesh or mesh_of(jax.local_devices())
+    return [_predictor(saved, folder, mesh) for saved in (own, *kept)]
+
+
+def _content(predictor: Predictor, kept: int) -> Saved:
+    parts = {"head": predictor.network.head, "encoder": predictor.network.encoder}
+    description = {
+        "labels": predictor.labels.names,
+        "combinations": predictor.labels.combinations,
+        "kept": kept,
+        "overlap": predictor.overlap,
+        "row_length": predictor.row_length,
+        "packages": {
+            section: entry_points.package_of(section, part.config.kind)
+            for section, part in parts.items()
+            if part.config.kind not in SECTIONS[section]
+        },
+        **{section: dataclasses.asdict(part.config) for section, part in parts.items()},
+        "lexicon": predictor.network.encoder.to_json(),
+    }
+    return Saved(description, predictor.threshold, flatten_dict(predictor.variables, sep="/"))
+
+
+def _predictor(saved: Saved, folder: epath.Path, mesh: Mesh) -> Predictor:
+    description, threshold, tensors = saved
+    for section, package in description["packages"].items():
+        kind = description[section]["kind"]
+        if kind not in entry_points.installed(section):
+            raise InputError(
+                f"{folder}: its {section}, {brief(kind)}, is from the package {brief(package)}, "
+                "which is not installed. Install it if you trust it."
+            )
+    encoder = validate_section("encoder", description["encoder"])
+    head = validate_section("head", description["head"])
+    labels = Labels(tuple(description["labels"]), tuple(map(tuple, description["combinations"])))
     return Predictor(
         network=Network(
-            ENCODERS[encoder.kind].from_json(encoder, description["lexicon"]),
-            HEADS[head.kind](head, len(description["labels"])),
+            encoder_class(encoder.kind).from_json(encoder, description["lexicon"]),
+            head_class(head.kind)(head, len(labels.classes)),
         ),
         variables=place_whole(unflatten_dict(tensors, sep="/"), mesh),
-        labels=tuple(description["labels"]),
+        labels=labels,
         overlap=description["overlap"],
         threshold=threshold,
         row_length=description["row_length"],

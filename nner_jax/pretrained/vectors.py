@@ -1,18 +1,21 @@
 """The word vectors that the LSTM encoder starts from."""
 
+import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from jaxtyping import Float
+from tokenizers import Tokenizer
 
+from nner_jax import model_folder
 from nner_jax.batching.pieces import split_into_pieces
 from nner_jax.config import LstmConfig
 from nner_jax.errors import InputError
 from nner_jax.files import as_path
 from nner_jax.pretrained.hub_model import HubModel
-from nner_jax.pretrained.vector_files import read_vectors
+from nner_jax.pretrained.vector_files import Entry, read_vectors
 
 log = logging.getLogger(__name__)
 
@@ -22,28 +25,67 @@ EXTRA_FROZEN_WORDS = 100_000
 _VECTOR_FILE = re.compile(r"\.(txt|vec|bin|gz|w2v)$")
 
 
+def word_storage(config: LstmConfig) -> tuple[str, float]:
+    """The collection that holds the table of words, and the factor that it gets on use.
+
+    Adam's steps ignore a weight's scale, so a table that is scaled down on use learns slower.
+    """
+    return ("constants", 1.0) if config.freeze_vectors else ("params", config.word_rate)
+
+
 def initial_vectors(
     config: LstmConfig, words: Sequence[str]
 ) -> tuple[Sequence[str], Float[np.ndarray, "1+words D"]]:
     """The final word list, which starts with `words`, and its table. Row 0 is the unknown word."""
     path = as_path(config.vectors)
     if path.exists() and not path.is_dir():
-        words, vectors = _from_file(config, words)
+        words, vectors = _from_entries(config, words, read_vectors(path))
+    elif config.vectors == model_folder.BUNDLED_NAME or model_folder.holds_model(path):
+        words, vectors = _from_our_model(config, words)
     elif _VECTOR_FILE.search(config.vectors) and not path.exists():
         raise InputError(f"{config.vectors}: no such file of word vectors (encoder.vectors).")
     else:
-        vectors = _from_piece_table(HubModel(config.vectors), words, config.word_size)
+        source = HubModel(config.vectors)
+        pieces = source.lexicon()
+        vectors = _from_pieces(
+            config, words, source.piece_table(), pieces.tokenizer, pieces.unknown
+        )
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
 
 
-def _from_piece_table(
-    hub_model: HubModel, words: Sequence[str], size: int
+def _from_our_model(
+    config: LstmConfig, words: Sequence[str]
+) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
+    """An LSTM's word vectors count as a file of vectors, and a transformer as one from the hub."""
+    folder = model_folder.locate_start(config.vectors, "encoder.vectors")
+    description, _, tensors = model_folder.read(folder)
+    encoder, lexicon = description["encoder"], description["lexicon"]
+    if encoder["kind"] == "transformer":
+        table, pieces = tensors["params/encoder/bert/pieces/embedding"], lexicon["pieces"]
+        tokenizer = Tokenizer.from_str(json.dumps(pieces["tokenizer"]))
+        return words, _from_pieces(config, words, table, tokenizer, pieces["unknown"])
+    if encoder["kind"] != "lstm":
+        raise InputError(
+            f"{folder} (encoder.vectors): a {encoder['kind']} encoder gives no vectors."
+        )
+    collection, scale = word_storage(LstmConfig(**encoder))
+    table = tensors[f"{collection}/encoder/words"][1:] * scale
+    entries = zip(lexicon["words"], (row.copy for row in table), strict=True)
+    return _from_entries(config, words, entries)
+
+
+def _from_pieces(
+    config: LstmConfig,
+    words: Sequence[str],
+    table: Float[np.ndarray, "pieces P"],
+    tokenizer: Tokenizer,
+    unknown: int,
 ) -> Float[np.ndarray, "words D"]:
-    """The mean of each word's pieces, along the table's `size` principal components."""
-    table = hub_model.piece_table()
+    """The mean of each word's pieces, along the table's principal components."""
+    size = config.word_size
     if size > table.shape[1]:
         raise InputError(
-            f"config: encoder.word_size is {size}, but {hub_model.name} has vectors of "
+            f"config: encoder.word_size is {size}, but {config.vectors} has vectors of "
             f"{table.shape[1]}. Lower it, or choose other encoder.vectors."
         )
     table = table - table.mean(axis=0)
@@ -52,19 +94,18 @@ def _from_piece_table(
     # An eigenvector's sign is arbitrary, and every host must choose the same.
     components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(size)])
     table = table @ components
-    lexicon = hub_model.lexicon()
-    pieces = split_into_pieces(lexicon.tokenizer, words)
-    vectors = np.stack([table[ids or [lexicon.unknown]].mean(axis=0) for ids in pieces])
+    pieces = split_into_pieces(tokenizer, words)
+    vectors = np.stack([table[ids or [unknown]].mean(axis=0) for ids in pieces])
     return vectors * PIECE_VECTOR_SCALE / vectors.std()
 
 
-def _from_file(
-    config: LstmConfig, words: Sequence[str]
+def _from_entries(
+    config: LstmConfig, words: Sequence[str], entries: Iterable[Entry]
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     wanted = set(words)
     found: dict[str, np.ndarray] = {}
     extra = EXTRA_FROZEN_WORDS if config.freeze_vectors else 0
-    for rank, (word, vector) in enumerate(read_vectors(as_path(config.vectors))):
+    for rank, (word, vector) in enumerate(entries):
         key = word.lower() if config.lowercase else word
         # Of several spellings the lower-case one wins, or else the first.
         if (key in wanted or rank < extra) and (key not in found or key == word):

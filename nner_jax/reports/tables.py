@@ -3,26 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nner_jax.scoring import Counts, Report
+import numpy as np
 
-HEADINGS = ("", "precision", "recall", "F1", "gold", "predicted", "correct")
+from nner_jax.scoring import Counts, Report
+from nner_jax.scoring.intervals import binomial_intervals
+
+HEADINGS = ("", "precision", "recall", "F1", "95% interval", "gold", "predicted", "correct")
 _GROUP_NAMES = {"one": "one word", "several": "several words"}
 _LONGEST_SHOWN = 10
 
 
 def score_sections(report: Report) -> list[list[list[str]]]:
     """Groups of rows under `HEADINGS`."""
-    lengths: dict[str, Counts] = {}
-    for length, scores in report["by_length"].items():
-        name = length if int(length) <= _LONGEST_SHOWN else f"over {_LONGEST_SHOWN}"
-        total = lengths.setdefault(f"length {name}", Counts())
-        for key in vars(total):
-            setattr(total, key, getattr(total, key) + scores[key])
     sections = [
         {"all": report},
         report["by_label"],
         report["by_nesting"] | {_GROUP_NAMES[k]: v for k, v in report["by_words"].items()},
-        {name: counts.scores() for name, counts in lengths.items()},
+        _lengths(report["by_length"]),
         {"starts": report["start"], "ends": report["end"]},
     ]
     return [[_row(name, scores) for name, scores in section.items()] for section in sections]
@@ -39,11 +36,32 @@ def remarks(report: Report) -> list[str]:
     for reason, count in report.get("out_of_reach", {}).items():
         if count:
             lines.append(f"Gold entities out of reach, {reason.replace('_', ' ')}: {count}")
+    if "unscored_labels" in report:
+        lines.append(f"Not scored, as the gold marks none: {', '.join(report['unscored_labels'])}")
     if report["discontinuous"]:
         lines.append(f"Discontinuous gold entities, left out: {report['discontinuous']}")
     return lines
 
 
+def interval(scores: Mapping[str, Any]) -> str:
+    return "-".join(f"{100 * edge:.1f}" for edge in scores["f1_interval"])
+
+
+def _lengths(by_length: Report) -> Report:
+    """Long entities share one row."""
+    rows = {f"length {n}": scores for n, scores in by_length.items() if int(n) <= _LONGEST_SHOWN}
+    if long := [scores for n, scores in by_length.items() if int(n) > _LONGEST_SHOWN]:
+        total = Counts(*(sum(scores[key] for scores in long) for key in vars(Counts())))
+        (edges,) = binomial_intervals(*np.array([[total.correct], [total.gold + total.predicted]]))
+        rows[f"length over {_LONGEST_SHOWN}"] = total.scores() | {"f1_interval": edges}
+    return rows
+
+
 def _row(name: str, scores: Mapping[str, Any]) -> list[str]:
     shares = [f"{100 * scores[key]:.2f}" for key in ("precision", "recall", "f1")]
-    return [name, *shares, *(str(scores[key]) for key in ("gold", "predicted", "correct"))]
+    return [
+        name,
+        *shares,
+        interval(scores),
+        *(str(scores[key]) for key in ("gold", "predicted", "correct")),
+    ]

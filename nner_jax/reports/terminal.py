@@ -18,7 +18,9 @@ def inert(text: str) -> str:
 
 
 def print_report(title: str, report: Report) -> None:
-    table = Table(title=inert(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(
+        title=inert(title), title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
+    )
     for heading in HEADINGS:
         table.add_column(heading, justify="right" if heading else "left", overflow="fold")
     for section in score_sections(report):

@@ -1,6 +1,5 @@
 """Precision, recall and F1 from counts."""
 
-from collections.abc import Set
 from dataclasses import dataclass
 
 
@@ -9,11 +8,6 @@ class Counts:
     gold: int = 0
     predicted: int = 0
     correct: int = 0
-
-    def add(self, gold: Set[object], predicted: Set[object]) -> None:
-        self.gold += len(gold)
-        self.predicted += len(predicted)
-        self.correct += len(gold & predicted)
 
     @property
     def f1(self) -> float:

@@ -1,12 +1,12 @@
-"""Builds a report, one document at a time. docs/evaluation.md describes its fields."""
+"""Builds a report, one document at a time. docs/usage.md describes its fields."""
 
-from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
 from nner_jax.document import Document, Entity
 from nner_jax.nesting import nested
-from nner_jax.scoring.counts import Counts
+from nner_jax.scoring.tallies import Tallies
 from nner_jax.text import count_words
 
 Report = dict[str, Any]
@@ -30,13 +30,10 @@ class Prediction:
 
 class Scorer:
     def __init__(self) -> None:
-        self._total, self._starts, self._ends = Counts(), Counts(), Counts()
-        self._breakdowns: dict[str, dict[Any, Counts]] = {
-            "by_label": defaultdict(Counts),
-            "by_nesting": {"flat": Counts(), "nested": Counts()},
-            "by_words": {"one": Counts(), "several": Counts()},
-            "by_length": defaultdict(Counts),
-        }
+        self.facts: Report = {}  # What a model adds to the report.
+        always = [("by_nesting", "flat"), ("by_nesting", "nested")]
+        always += [("by_words", "one"), ("by_words", "several")]
+        self._tallies = Tallies("all", "start", "end", *always)
         self._documents = self._discontinuous = self._candidates = self._sentences = 0
 
     def add(self, gold: Document, prediction: Prediction) -> None:
@@ -44,44 +41,49 @@ class Scorer:
         found = {entity.key: entity for entity in prediction.document.entities}
         self._documents += 1
         self._discontinuous += gold.discontinuous
-        self._total.add(expected.keys(), found.keys())
-
-        # A correct prediction joins the groups of its gold twin, so each breakdown adds up.
-        nested_gold, nested_found = nested(expected.values()), nested(found.values())
-        for key, entity in (found | expected).items():
-            is_nested = entity in (nested_gold if key in expected else nested_found)
-            for counts in self._groups(entity, is_nested):
-                counts.gold += key in expected
-                counts.predicted += key in found
-                counts.correct += key in expected and key in found
-
         starts, ends = {start for start, _, _ in found}, {end for _, end, _ in found}
         if boundaries := prediction.boundaries:
             starts, ends = boundaries.starts, boundaries.ends
             self._candidates += boundaries.candidates
             self._sentences += boundaries.sentences
-        self._starts.add({start for start, _, _ in expected}, starts)
-        self._ends.add({end for _, end, _ in expected}, ends)
+        if not (expected or found or starts or ends):
+            return
+        self._tallies.start(gold)
+
+        # A correct prediction joins the groups of its gold twin, so each breakdown adds up.
+        nested_gold, nested_found = nested(expected.values()), nested(found.values())
+        for key, entity in (found | expected).items():
+            is_nested = entity in (nested_gold if key in expected else nested_found)
+            for group in _groups(entity, is_nested):
+                self._tallies.add(group, entity.start, key in expected, key in found)
+        for side, (name, edges) in enumerate([("start", starts), ("end", ends)]):
+            right = {key[side] for key in expected}
+            for edge in right | edges:
+                self._tallies.add(name, edge - side, edge in right, edge in edges)
 
     def report(self) -> Report:
+        scores = self._tallies.scores()
         report: Report = {
-            **self._total.scores(),
+            **scores.pop("all"),
             "documents": self._documents,
             "discontinuous": self._discontinuous,
-            "start": self._starts.scores(),
-            "end": self._ends.scores(),
+            "start": scores.pop("start"),
+            "end": scores.pop("end"),
         }
         if self._sentences:
             report["candidates_per_sentence"] = self._candidates / self._sentences
-        for name, groups in self._breakdowns.items():
-            report[name] = {str(group): groups[group].scores() for group in sorted(groups)}
-        return report
+        report |= {name: {} for name in ("by_label", "by_nesting", "by_words", "by_length")}
+        for name, group in sorted(scores):
+            report[name][str(group)] = scores[name, group]
+        return report | self.facts
 
-    def _groups(self, entity: Entity, is_nested: bool) -> list[Counts]:
-        length = count_words(entity.text)
-        return [
-            self._breakdowns["by_label"][entity.label],
-            self._breakdowns["by_nesting"]["nested" if is_nested else "flat"],
-            self._breakdowns["by_words"]["several" if length > 1 else "one"],
-            self._breakdowns["by_length"][length],
-        ]
+
+def _groups(entity: Entity, is_nested: bool) -> list[Hashable]:
+    length = count_words(entity.text)
+    return [
+        "all",
+        ("by_label", entity.label),
+        ("by_nesting", "nested" if is_nested else "flat"),
+        ("by_words", "several" if length > 1 else "one"),
+        ("by_length", length),
+    ]

@@ -1,5 +1,5 @@
 """From a config to a model and its scores."""
 
-from nner_jax.training.loop import train
+from nner_jax.training.job import train
 
 __all__ = ["train"]

@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import uuid
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -15,20 +14,12 @@ from jaxtyping import Array, Bool, UInt32
 
 from nner_jax.errors import InputError, TrainingError
 from nner_jax.training import hosts
+from nner_jax.training.selection import Selection
 from nner_jax.training.step import State
 
 log = logging.getLogger(__name__)
 
 KEPT = 2
-
-
-@dataclass
-class Selection:
-    """How the search for the best model on dev stands."""
-
-    best_score: float = -1.0
-    best_step: int = 0
-    stale_evaluations: int = 0
 
 
 class Checkpoints:

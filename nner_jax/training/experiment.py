@@ -10,22 +10,28 @@ from jax.sharding import Mesh
 
 from nner_jax.batching import (
     Examples,
+    Labels,
     Rows,
+    Targets,
+    Words,
     choose_row_length,
     gold_targets,
     pack,
     split_documents,
 )
 from nner_jax.config import Config
+from nner_jax.config.validation import source_names
+from nner_jax.config.versions import Rules
 from nner_jax.document import Document
-from nner_jax.encoders import ENCODERS
+from nner_jax.encoders import encoder_class
 from nner_jax.errors import InputError
-from nner_jax.heads import HEADS
+from nner_jax.heads import head_class
 from nner_jax.inference import Predictor
 from nner_jax.inference.overlaps import overlap_in
-from nner_jax.inference.reach import out_of_reach
+from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
+from nner_jax.training.origin import Origin
 
 log = logging.getLogger(__name__)
 
@@ -39,23 +45,27 @@ MOST_STEPS_BETWEEN_EVALUATIONS = 2500
 
 
 class Experiment:
-    def __init__(self, config: Config, documents: Sequence[Document]) -> None:
-        self.config = config
-        entities = [entity for document in documents for entity in document.entities]
-        self.labels = tuple(sorted({entity.label for entity in entities}))
+    def __init__(
+        self,
+        config: Config,
+        documents: Sequence[Document],
+        origin: Origin | None = None,
+        rules: Rules = Rules(),
+    ) -> None:
+        self.config, self.rules = config, rules
+        self.labels = Labels.of(documents, rules.combinations)
         self.overlap = overlap_in(documents) if config.overlap == "auto" else config.overlap
+        self.kept = origin.predictors if origin and config.keep_labels else []
 
         words = split_documents(documents, keep_entities_whole=True)
         targets = gold_targets(words, documents, self.labels)
         if not len(targets.first):
             raise InputError(
-                f"{config.data.train}: every entity starts or ends inside a word. Are its offsets "
-                "right? `nner-jax inspect --input=PATH` lists them."
+                f"{', '.join(source_names(config.data.train))}: every entity starts or ends inside "
+                "a word. Are its offsets right? `nner-jax inspect --input=PATH` lists them."
             )
-        encoder, pretrained = ENCODERS[config.encoder.kind].create(config.encoder, words)
-        head, fixed = HEADS[config.head.kind].create(config.head, len(self.labels), words, targets)
-        self.network = Network(encoder, head)
-        self._given = _placed("encoder", pretrained) | _placed("head", fixed)
+        self.network, self._given = _build_network(config, self.labels, words, targets, origin)
+        encoder, head = self.network.encoder, self.network.head
         self.examples = Examples(words, encoder.lexicon, targets)
 
         slots = self.examples.passages.slots
@@ -65,20 +75,20 @@ class Experiment:
         self.plan = pack(slots, self.row_length, rows)
         self._epoch = functools.lru_cache(1)(self._shuffle)
 
+        reasons = out_of_reach(self.examples, documents, self.labels.names, head.max_span_length)
         log.info(
             "Training on %d sentences with %d entities of %d labels, in %d steps an epoch",
-            *(
-                len(words.sentence_edges) - 1,
-                len(entities),
-                len(self.labels),
-                self.plan.batch_count,
-            ),
+            *(len(words.sentence_edges) - 1, len(reasons), len(self.labels.names)),
+            self.plan.batch_count,
         )
-        unreachable = out_of_reach(self.examples, documents, self.labels, head.max_span_length)
+        if self.labels.combinations:
+            together = ", ".join(map(" + ".join, self.labels.combinations))
+            log.info("Labels that are learned together on one span: %s", together)
         if head.max_span_length:
             log.info("The span limit is %d words", head.max_span_length)
-        for reason, count in (+unreachable).items():
-            log.info("Training entities out of reach, %s: %d", reason.replace("_", " "), count)
+        for reason, count in count_reasons(reasons).items():
+            if count:
+                log.info("Training entities out of reach, %s: %d", reason.replace("_", " "), count)
 
     @property
     def total_steps(self) -> int:
@@ -112,5 +122,25 @@ class Experiment:
         return self.plan.batches(np.random.default_rng([self.config.seed, epoch]))
 
 
-def _placed(module: str, arrays: dict[str, np.ndarray]) -> dict[str, Given]:
-    return {path.replace("/", f"/{module}/", 1): Given(array) for path, array in arrays.items()}
+def _build_network(
+    config: Config, labels: Labels, words: Words, targets: Targets, origin: Origin | None
+) -> tuple[Network, dict[str, Given]]:
+    """The network, and the arrays that it starts from."""
+    head, fixed = head_class(config.head.kind).create(
+        config.head, len(labels.classes), words, targets
+    )
+    if origin:
+        encoder, of_encoder = origin.encoder(words)
+        of_head = origin.head(head, labels) | _required(fixed)
+    else:
+        encoder, pretrained = encoder_class(config.encoder.kind).create(config.encoder, words)
+        of_encoder, of_head = _required(pretrained), _required(fixed)
+    return Network(encoder, head), {
+        path.replace("/", f"/{module}/", 1): array
+        for module, arrays in {"encoder": of_encoder, "head": of_head}.items()
+        for path, array in arrays.items()
+    }
+
+
+def _required(arrays: dict[str, np.ndarray]) -> dict[str, Given]:
+    return {path: Given(array) for path, array in arrays.items()}

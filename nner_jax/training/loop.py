@@ -2,66 +2,67 @@
 
 import contextlib
 import dataclasses
-import json
 import logging
 import math
 import threading
-import zlib
+from collections.abc import Sequence
 
 import jax
 import numpy as np
 from etils import epath
 
-from nner_jax.config import Config
-from nner_jax.devices import cache_compilations, mesh_of, place_batch, place_rows, place_whole
+from nner_jax.devices import mesh_of, place_batch, place_rows, place_whole
 from nner_jax.document import Document
-from nner_jax.errors import InputError, PreemptedError, TrainingError
-from nner_jax.files import write_whole
-from nner_jax.inference import Model, load_predictor, save_predictor
+from nner_jax.errors import PreemptedError, TrainingError
+from nner_jax.inference import Model, save_predictors
 from nner_jax.progress import progress
-from nner_jax.scoring import LOWEST_THRESHOLD, Report, best_threshold
-from nner_jax.training import hosts, workdir
-from nner_jax.training.checkpoints import Checkpoints, Selection, diverged
+from nner_jax.reports.tables import interval
+from nner_jax.scoring import USUAL_THRESHOLD
+from nner_jax.training import hosts
+from nner_jax.training.checkpoints import Checkpoints, diverged
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.metrics import Metrics
+from nner_jax.training.origin import log_merge
 from nner_jax.training.profiling import Profiler
-from nner_jax.training.splits import Splits, load_splits
+from nner_jax.training.selection import USUAL_PATIENCE, Selection, is_small, score_dev
 from nner_jax.training.step import Outcome, Stepper
 
 log = logging.getLogger(__name__)
 
+_RECORDED = ("precision", "recall", "f1", "gold", "predicted", "correct", "threshold")
 
-def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[str, Report | None]:
-    """Trains, or resumes, and returns the reports of the best model as it was exported."""
-    cache_compilations()
-    splits = load_splits(config.data, config.seed)
-    corpus = splits.fingerprints()
-    settings = dataclasses.asdict(config) | {"data": corpus}
-    if not hosts.all_agree(zlib.crc32(json.dumps(settings).encode())):
-        raise InputError(
-            "the hosts differ in config or corpus. Give each the same command and data."
-        )
-    with contextlib.ExitStack() as stack:
-        hosts.on_primary(lambda: workdir.lock(folder, until=stack))
-        hosts.on_primary(lambda: workdir.claim(folder, config, corpus))
-        checkpoints = stack.enter_context(contextlib.closing(Checkpoints(folder / "checkpoints")))
-        run = Run(Experiment(config, splits.train), splits, folder, checkpoints)
+
+def fit(
+    experiment: Experiment,
+    folder: epath.Path,
+    dev: Sequence[Document] = (),
+    threshold: float = USUAL_THRESHOLD,
+    profile_steps: int = 0,
+) -> None:
+    """Trains or resumes, and leaves `folder`/model. Without `dev` that is the last step's model."""
+    with contextlib.closing(Checkpoints(folder / "checkpoints")) as checkpoints:
+        run = Run(experiment, dev, threshold, folder, checkpoints)
         with hosts.stop_requests() as stop, Profiler(folder, run.step, profile_steps) as profiler:
             run.to_the_end(stop, profiler)
-        results = run.results()
-        content = json.dumps(results, indent=2).encode()
-        hosts.on_primary(lambda: write_whole(folder / "results.json", content))
-    return results
 
 
 class Run:
     """An experiment in progress. Every host makes the same calls and the same decisions."""
 
     def __init__(
-        self, experiment: Experiment, splits: Splits, folder: epath.Path, checkpoints: Checkpoints
+        self,
+        experiment: Experiment,
+        dev: Sequence[Document],
+        threshold: float,
+        folder: epath.Path,
+        checkpoints: Checkpoints,
     ) -> None:
-        self._experiment, self._splits = experiment, splits
+        self._experiment, self._dev, self._threshold = experiment, dev, threshold
         self._config = experiment.config.train
+        self._doubtful = experiment.rules.doubt_dev and is_small(dev)
+        self._patience = self._config.patience
+        if self._patience < 0:
+            self._patience = 0 if self._doubtful else USUAL_PATIENCE
         self._folder, self._checkpoints = folder, checkpoints
         self._mesh = mesh_of(jax.devices())
         self._stepper = Stepper(experiment, self._mesh)
@@ -70,6 +71,8 @@ class Run:
             self._selection = restored[1]
         else:
             self._state, self._selection = self._stepper.initial_state(), Selection()
+            if experiment.config.init_from:
+                log_merge(self._stepper.merge.fates)
         self._stepper.merge.arrays.clear()  # The state holds them now, and they can be large.
         self.step = int(self._state.step)
         self._metrics = Metrics(folder, self.step) if hosts.is_primary() else None
@@ -93,7 +96,7 @@ class Run:
                 # Reading one step behind lets the host build a batch while the device works.
                 self._read_outcomes(leave=1)
                 profiler.after(self.step, self._state)
-                evaluating = self.step % eval_every == 0 or self.step == total
+                evaluating = bool(self._dev and self.step % eval_every == 0) or self.step == total
                 if evaluating or self._stopping or self.step % self._config.checkpoint_every == 0:
                     self._read_outcomes(leave=0)
                     if evaluating:
@@ -105,20 +108,12 @@ class Run:
                         )
                 update(self.step, self._remark)
         if self._out_of_patience:
-            log.info("Stopped early: no gain on dev in %d evaluations", self._config.patience)
-
-    def results(self) -> dict[str, Report | None]:
-        del self._state
-        log.info(
-            "The best model, of step %d, is in %s/model", self._selection.best_step, self._folder
-        )
-        model = Model(load_predictor(self._folder / "model", self._mesh))
-        test = self._splits.test
-        return {"dev": model.score(self._splits.dev), "test": model.score(test) if test else None}
+            log.info("Stopped early: no gain on dev in %d evaluations", self._patience)
+        log.info("The model of step %d is in %s/model", self._selection.best_step, self._folder)
 
     @property
     def _out_of_patience(self) -> bool:
-        return 0 < self._config.patience <= self._selection.stale_evaluations
+        return 0 < self._patience <= self._selection.stale_evaluations
 
     def _take_step(self, stop: bool) -> None:
         experiment, mesh = self._experiment, self._mesh
@@ -146,27 +141,24 @@ class Run:
                 self._record(step, {"train/loss": mean, "train/gradient_norm": gradient_norm})
 
     def _evaluate(self) -> None:
-        """Scores dev at its best threshold, and exports the model if none has done better."""
-        dev, selection = self._splits.dev, self._selection
+        """Scores dev at the threshold that it chooses, and exports the model if dev accepts it."""
+        experiment = self._experiment
         variables = hosts.gather(self._state.variables, self._mesh)
-        predictor = self._experiment.predictor(variables, LOWEST_THRESHOLD, self._mesh)
-        predicted: list[Document] = []
-        report = Model(predictor).score(dev, predicted=predicted)
-        threshold, counts = best_threshold(zip(dev, predicted, strict=True))
-        values = {f"dev/{name}": value for name, value in counts.scores().items()}
-        self._record(self.step, values | {"dev/threshold": threshold})
-        log.info("Step %d: dev F1 %.2f at threshold %.2f", self.step, 100 * counts.f1, threshold)
-
-        # Boundaries decide between models that find no entity, as those without a span classifier.
-        score = counts.f1 or (report["start"]["f1"] + report["end"]["f1"]) / 2 - 1
-        if score > selection.best_score:
-            selection.stale_evaluations = 0
-        elif score > -1:
-            selection.stale_evaluations += 1
-        if score >= selection.best_score:
-            selection.best_score, selection.best_step = score, self.step
-            best = dataclasses.replace(predictor, threshold=threshold)
-            hosts.on_primary(lambda: save_predictor(best, self._folder / "model"))
+        predictor = experiment.predictor(variables, self._threshold, self._mesh)
+        if self._dev:
+            report = score_dev(predictor, self._dev, experiment.rules.doubt_dev)
+            self._record(self.step, {f"dev/{name}": report[name] for name in _RECORDED})
+            log.info(
+                "Step %d: dev F1 %.2f (%s) at threshold %.2f",
+                *(self.step, 100 * report["f1"], interval(report), report["threshold"]),
+            )
+            if not self._selection.accepts(self.step, report, self._doubtful):
+                return
+            predictor = dataclasses.replace(predictor, threshold=report["threshold"])
+        else:
+            self._selection.best_step = self.step
+        predictors = [part.predictor for part in Model(predictor, *experiment.kept).parts]
+        hosts.on_primary(lambda: save_predictors(predictors, self._folder / "model"))
 
     def _record(self, step: int, values: dict[str, float]) -> None:
         if self._metrics:

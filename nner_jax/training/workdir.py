@@ -1,31 +1,57 @@
 """A workdir belongs to one experiment, and to one run of it at a time."""
 
 import contextlib
-import dataclasses
 import json
 import os
+import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 from etils import epath
 
 from nner_jax.config import Config, flatten, validate
-from nner_jax.config.versions import FORMAT_VERSION, check_version, completed
+from nner_jax.config.schema import SPLITS
+from nner_jax.config.validation import settings_to_save
+from nner_jax.config.versions import check_version, completed
 from nner_jax.errors import InputError
 from nner_jax.files import is_local, remove_partial_files, write_whole
 
 # A run may resume with other values of these: they change no result beyond rounding. The data
-# keys are among them because the data is compared by content.
+# keys and `init_from` are among them because their files are compared by content.
 _FREE_KEYS = (
     "data.",
     "encoder.rematerialize",
+    "init_from",
     "preview",
     "train.checkpoint_every",
     "train.log_every",
     "train.shard_parameters",
 )
-_OUTPUTS = ("checkpoints", "model", "results.json", "metrics.jsonl")
+_OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl")
+
+
+class Record(NamedTuple):
+    """The content of run.json."""
+
+    version: int
+    config: Config
+    corpus: Mapping[str, str]  # The fingerprints of the splits, and that of `init_from`.
+
+
+def read_record(workdir: epath.Path) -> Record | None:
+    """The run that has left results here, if any."""
+    path = workdir / "run.json"
+    if not (workdir.is_dir() and path.exists() and _holds_results(workdir)):
+        return None
+    try:
+        run = json.loads(path.read_bytes())
+        version = check_version(run["format_version"], path)
+        return Record(version, validate(completed(run["config"], version)), dict(run["corpus"]))
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: damaged ({error}). Choose another --workdir.") from error
 
 
 def lock(workdir: epath.Path, until: contextlib.ExitStack) -> None:
@@ -42,7 +68,7 @@ def lock(workdir: epath.Path, until: contextlib.ExitStack) -> None:
             ) from None
 
 
-def claim(workdir: epath.Path, config: Config, corpus: Mapping[str, str]) -> None:
+def claim(workdir: epath.Path, run: Record) -> None:
     """Records the experiment in run.json, or refuses if another has left results here."""
     record = workdir / "run.json"
     if not record.exists():
@@ -52,8 +78,8 @@ def claim(workdir: epath.Path, config: Config, corpus: Mapping[str, str]) -> Non
                     f"{workdir}: it holds a {name} but no run.json, and training would overwrite "
                     "that. Choose another --workdir."
                 )
-    elif _holds_results(workdir):
-        before, now = _read_identity(record), _identity(config, corpus)
+    elif earlier := read_record(workdir):
+        before, now = _identity(earlier), _identity(run)
         changes = [
             f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
             for key in sorted(before.keys() & now.keys())
@@ -64,29 +90,29 @@ def claim(workdir: epath.Path, config: Config, corpus: Mapping[str, str]) -> Non
                 f"{workdir}: it holds a different run: {'; '.join(changes)}. "
                 "Choose another --workdir, or delete this one to start again."
             )
-    run = {"format_version": FORMAT_VERSION, "config": dataclasses.asdict(config), "corpus": corpus}
-    write_whole(record, json.dumps(run, indent=2).encode())
+    saved = {"format_version": run.version, "config": settings_to_save(run.config)}
+    write_whole(record, json.dumps(saved | {"corpus": run.corpus}, indent=2).encode())
     for folder in (workdir, workdir / "model"):
         remove_partial_files(folder)
 
 
+def fingerprint(run: Record) -> int:
+    """Of all that hosts must agree on. Their files may lie in different places."""
+    settings = settings_to_save(run.config) | {
+        "data": [run.corpus, run.config.data.folds],
+        "init_from": "",
+    }
+    return zlib.crc32(json.dumps([run.version, settings]).encode())
+
+
 def _holds_results(workdir: epath.Path) -> bool:
-    checkpoints = workdir / "checkpoints"
-    return (workdir / "model").exists() or (checkpoints.is_dir() and any(checkpoints.iterdir()))
+    folders = [workdir / "checkpoints", workdir / "folds"]
+    return (workdir / "model").exists() or any(x.is_dir() and any(x.iterdir()) for x in folders)
 
 
-def _identity(config: Config, corpus: Mapping[str, str]) -> dict[str, Any]:
-    settings = flatten(dataclasses.asdict(config))
+def _identity(run: Record) -> dict[str, Any]:
+    settings = flatten(settings_to_save(run.config))
     fixed = {key: value for key, value in settings.items() if not key.startswith(_FREE_KEYS)}
-    return fixed | {f"the corpus in data.{split}": summary for split, summary in corpus.items()}
-
-
-def _read_identity(record: epath.Path) -> dict[str, Any]:
-    try:
-        run = json.loads(record.read_bytes())
-        version = check_version(run["format_version"], record)
-        return _identity(validate(completed(run["config"], version)), run["corpus"])
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{record}: damaged ({error}). Choose another --workdir.") from error
+    fixed["data.folds"] = run.config.data.folds
+    fixed["the model in init_from"] = run.corpus.get("init_from", "none")
+    return fixed | {f"the corpus in data.{split}": run.corpus.get(split) for split in SPLITS}

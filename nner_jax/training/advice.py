@@ -1,0 +1,82 @@
+"""What a user should know about a run: the likely cause of a poor score, and a better start."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from nner_jax import model_folder
+from nner_jax.batching import split_documents
+from nner_jax.config import Config
+from nner_jax.document import Document
+from nner_jax.inference import Model
+from nner_jax.reports.tables import interval
+from nner_jax.scoring import Report
+from nner_jax.training.selection import is_small
+from nner_jax.training.splits import Splits
+
+FEW_EXAMPLES = 20
+SMALL_CORPUS = 250_000  # Characters: about 2,000 sentences.
+NEAR_ZERO = 0.1
+_SAMPLE = 200  # Training documents.
+# The shares of a corpus's words that the bundled model knows, from which it counts as such.
+_BIOMEDICAL, _ENGLISH = 0.72, 0.35
+_UNREACHABLE = {
+    "inside_word": "start or end inside a word. Check the offsets with `nner-jax inspect`",
+    "unseen_label": "have a label that the training data lacks. Compare the labels' spelling",
+    "beyond_span_limit": "are longer than the span limit. Raise head.max_span_length",
+    "across_sentences": 'cross a sentence break. Give the documents their "sentences"',
+}
+
+
+def before_training(splits: Splits) -> Iterator[str]:
+    counts = Counter(entity.label for document in splits.train for entity in document.entities)
+    counts.update({e.label: 0 for document in splits.dev for e in document.entities})
+    if rare := [f"{label} ({n})" for label, n in sorted(counts.items()) if n < FEW_EXAMPLES]:
+        yield (
+            f"Labels with under {FEW_EXAMPLES} training examples will seldom be found: "
+            f"{', '.join(rare)}. Annotate more of them, or merge them into others."
+        )
+
+
+def after_training(config: Config, splits: Splits, model: Model, dev: Report) -> Iterator[str]:
+    if dev["f1"] < NEAR_ZERO and getattr(config.head, "tasks", "") != "boundaries":
+        yield f"Dev F1 is near zero. {_cause(splits.train, model, dev)}."
+    if splits.dev and is_small(splits.dev):
+        yield (
+            f"Dev has only {dev['gold']} entities, so the F1 on new text may lie anywhere in "
+            f"{interval(dev)}. --config.data.folds=5 scores every document, and trains on all."
+        )
+    small = sum(len(document.text) for document in splits.train) < SMALL_CORPUS
+    if small and config.encoder.kind == "lstm" and not config.init_from:
+        yield f"On so little data a pretrained start does better: {_better_start(splits.train)}."
+
+
+def _cause(train: Sequence[Document], model: Model, dev: Report) -> str:
+    reason, count = max(dev["out_of_reach"].items(), key=lambda item: item[1])
+    if 2 * count > dev["gold"]:
+        return f"{count} of its {dev['gold']} entities {_UNREACHABLE[reason]}"
+    fit = model.score([document for document in train if document.entities][:_SAMPLE])["f1"]
+    if fit < 0.5:
+        return (
+            f"The model has not learned its training data either (F1 {100 * fit:.0f}). Raise "
+            "train.epochs or train.max_steps; if the loss did not fall, lower train.learning_rate; "
+            "and check that every mention is annotated"
+        )
+    return (
+        f"The model knows its training data (F1 {100 * fit:.0f}), so that is too small, or dev is "
+        "other text or annotated by other rules"
+    )
+
+
+def _better_start(train: Sequence[Document]) -> str:
+    description = json.loads((model_folder.BUNDLED_MODEL / model_folder.DESCRIPTION).read_bytes())
+    known, words = set(description["lexicon"]["words"]), split_documents(train)
+    spelled = [words.spellings[form].lower() for form in words.forms]
+    spelled = [word for word in spelled if word.isalpha()]
+    share = sum(word in known for word in spelled) / max(len(spelled), 1)
+    transformer = "--config=custom_transformer"
+    if share >= _BIOMEDICAL:
+        return f"{transformer}, or for a fast model --config.init_from=genia"
+    if share >= _ENGLISH:
+        return transformer
+    return f"{transformer} --config.encoder.model=NAME, with a hub model of the text's language"

@@ -1,0 +1,113 @@
+"""Divides training documents: into a held-out share, or into folds."""
+
+import dataclasses
+import hashlib
+import logging
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nner_jax.batching import split_documents
+from nner_jax.document import Document, Span
+from nner_jax.errors import InputError
+
+log = logging.getLogger(__name__)
+
+MOST_HELD_OUT = 5000  # Documents; more would slow each evaluation for no better choice.
+Sides = tuple[list[Document], list[Document]]  # To train on, and held out.
+
+
+def hold_out(documents: Sequence[Document], share: float, seed: int) -> Sides:
+    """Each text draws its own lot, so its side depends on no other document and on no label."""
+    documents, lots, annotated = _divisible(documents, seed, 2, "hold out. Set data.dev")
+    share = min(share, MOST_HELD_OUT / len(documents))
+    held = {lot for lot in lots if lot < share}
+    if held.isdisjoint(annotated) or held.issuperset(annotated):
+        held = (held | {annotated[0]}) - {annotated[-1]}
+        log.info("One side had no entities, so a text was moved; with more data it may move back")
+    return _sides(documents, [lot in held for lot in lots])
+
+
+def folds_of(documents: Sequence[Document], count: int, seed: int) -> list[Sides]:
+    """Texts are dealt in the order of their lots, those with entities first."""
+    documents, lots, annotated = _divisible(documents, seed, count, f"make {count} data.folds")
+    dealt = [*annotated, *sorted(set(lots).difference(annotated))]
+    folds = {lot: place % count for place, lot in enumerate(dealt)}
+    return [_sides(documents, [folds[lot] == fold for lot in lots]) for fold in range(count)]
+
+
+def hold_out_by_shuffle(documents: Sequence[Document], share: float, seed: int) -> Sides:
+    """The split of format version 1, whose workdirs hold its fingerprint."""
+    if sum(bool(document.entities) for document in documents) < 2:
+        sentences = (sentence for document in documents for sentence in sentences_of(document))
+        documents = [dataclasses.replace(each, tokens=None, tags=None) for each in sentences]
+    share = min(share, MOST_HELD_OUT / len(documents))
+    order = np.random.default_rng(seed).permutation(len(documents)).tolist()
+    annotated = [index for index in order if documents[index].entities]
+    empty = [index for index in order if not documents[index].entities]
+    held = {
+        *annotated[: max(1, round(share * len(annotated)))],
+        *empty[: round(share * len(empty))],
+    }
+    return _sides(documents, [index in held for index in range(len(documents))])
+
+
+def sentences_of(document: Document) -> list[Document]:
+    """A document for each sentence, with its entities, tokens and tags."""
+    words = split_documents([document], keep_entities_whole=True)
+    edges = [0, *words.starts[words.sentence_edges[1:-1]].tolist(), len(document.text)]
+    entities = sorted(document.entities, key=lambda entity: entity.start)
+    tokens = document.tokens or ()
+    sentences = []
+    for number, (start, end) in enumerate(pairwise(edges), start=1):
+        own = slice(*(bisect_left(entities, at, key=lambda e: e.start) for at in (start, end)))
+        # A token that holds a sentence break is cut in two.
+        covered = slice(
+            bisect_right(tokens, start, key=lambda token: token[1]),
+            bisect_left(tokens, end, key=lambda token: token[0]),
+        )
+        sentences.append(
+            Document(
+                text=document.text[start:end],
+                entities=tuple(entity.moved(-start) for entity in entities[own]),
+                id=f"{document.id}-{number}",
+                tokens=document.tokens and tuple(_within(t, start, end) for t in tokens[covered]),
+                sentences=((0, end - start),),
+                tags=document.tags and document.tags[covered],
+            )
+        )
+    return sentences
+
+
+def _divisible(
+    documents: Sequence[Document], seed: int, parts: int, purpose: str
+) -> tuple[Sequence[Document], list[float], list[float]]:
+    """The documents, or their sentences if they are too few; their lots; the annotated lots."""
+    for by_sentence in (False, True):
+        if by_sentence:
+            documents = [sentence for document in documents for sentence in sentences_of(document)]
+        lots = [_lot(document, seed) for document in documents]
+        annotated = {lot for lot, d in zip(lots, documents, strict=True) if d.entities}
+        if len(annotated) >= parts:
+            return documents, lots, sorted(annotated)
+    raise InputError(
+        f"data.train: {len(annotated)} different annotated sentence(s) are too few to {purpose}."
+    )
+
+
+def _lot(document: Document, seed: int) -> float:
+    """From 0 to 1. Texts that differ only in case and spacing draw the same."""
+    text = "".join(document.text.casefold().split())
+    digest = hashlib.sha256(f"{seed} {text}".encode(errors="surrogatepass")).digest()
+    return int.from_bytes(digest[:8]) / 2**64
+
+
+def _sides(documents: Sequence[Document], held: Sequence[bool]) -> Sides:
+    pairs = list(zip(documents, held, strict=True))
+    return [d for d, out in pairs if not out], [d for d, out in pairs if out]
+
+
+def _within(span: Span, start: int, end: int) -> Span:
+    return max(span[0], start) - start, min(span[1], end) - start
