@@ -79,6 +79,7 @@ def predict(
     output: str = "-",
     threshold: float | None = None,
     overlap: str | None = None,
+    parse: bool = False,
     num_shards: int = 1,
     shard_index: int = 0,
 ) -> None:
@@ -92,7 +93,8 @@ def predict(
     _protect(output, input, model or os.fspath(api.BUNDLED_MODEL))
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
-    found = counted(api.load(model).stream(own, threshold=threshold, overlap=overlap), "documents")
+    stream = api.load(model).stream(own, threshold=threshold, overlap=overlap, parse=parse)
+    found = counted(stream, "documents")
     if output.endswith(".html"):
         with open_output(output) as stream:
             stream.writelines(pages.predictions_page(found))

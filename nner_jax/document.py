@@ -1,10 +1,11 @@
 """Documents and entities. Offsets are half-open and count code points of the untouched text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 Span = tuple[int, int]
+Parse = Span | tuple["Parse", "Parse"]  # A word, or a left and a right part.
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +15,8 @@ class Entity:
     label: str
     text: str
     score: float | None = None
+    head: Span | None = None
+    parse: Parse | None = None
 
     @property
     def key(self) -> tuple[int, int, str]:
@@ -21,7 +24,8 @@ class Entity:
         return self.start, self.end, self.label
 
     def moved(self, by: int) -> "Entity":
-        return replace(self, start=self.start + by, end=self.end + by)
+        head, parse = (map_offsets(lambda at: at + by, tree) for tree in (self.head, self.parse))
+        return replace(self, start=self.start + by, end=self.end + by, head=head, parse=parse)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +50,8 @@ class Document:
 def reading_order(entity: Entity) -> tuple[int, int, str]:
     """Sort key: left to right, outer before inner."""
     return entity.start, -entity.end, entity.label
+
+
+def map_offsets(move: Callable[[int], int], tree: Any) -> Any:
+    """A span or a parse, or None, with each of its offsets moved."""
+    return tree and tuple(move(x) if isinstance(x, int) else map_offsets(move, x) for x in tree)

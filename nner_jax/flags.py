@@ -94,6 +94,8 @@ def _define() -> flags.FlagValues:
     flags.DEFINE_float("threshold", None, text, flag_values=values)
     text = "find the other hosts of a TPU pod or a Slurm job"
     flags.DEFINE_boolean("distributed", False, text, flag_values=values)
+    text = "give each entity its head word and its binary tree (RBM only)"
+    flags.DEFINE_boolean("parse", False, text, flag_values=values)
     return values
 
 

@@ -22,5 +22,11 @@ class Network(nn.Module):
         loss = self.head.loss(self.encoder(batch, training=True), batch)
         return sum(jax.tree.leaves(self.variables.get("losses", {})), loss)
 
-    def spans(self, batch: Batch, threshold: Float[Array, ""], capacity: int) -> ScoredSpans:
-        return self.head.spans(self.encoder(batch, training=False), batch, threshold, capacity)
+    def spans(
+        self, batch: Batch, threshold: Float[Array, ""], capacity: int, parse: bool
+    ) -> ScoredSpans:
+        vectors = self.encoder(batch, training=False)
+        spans = self.head.spans(vectors, batch, threshold, capacity)
+        if parse:
+            return spans._replace(derivations=self.head.derivations(vectors, batch, threshold))
+        return spans

@@ -178,4 +178,4 @@ def random_targets(random, rows, width, labels, count=4):
     first[:, 1], last[:, 1] = first[:, 0], last[:, 0]
     weight = random.random((rows, count)).astype(np.float32) / count
     weight[:, -1] = 0
-    return Targets(first, last, random.integers(1, labels + 1, (rows, count)), weight)
+    return Targets(first, last, random.integers(1, labels + 1, (rows, count)), weight, first, last)

@@ -44,14 +44,16 @@ def test_a_batch_holds_each_gold_span_at_its_words():
     words = split_documents(found)
     gold = sorted(locate_entities(words, found).tolist())
     labels = 1 + np.arange(len(gold))
-    targets = Targets(*np.transpose(gold), labels, 1 / labels)
+    targets = Targets(*np.transpose(gold), labels, 1 / labels, *np.transpose(gold)[[1, 1]])
     examples = Examples(words, Vocabulary.of(words, True, 4), targets)
     seen = []
     for rows in pack(examples.passages.slots, 16, 2).batches():
         placed, layout = examples.batch(rows).targets, examples.lay_out(rows)
         for row, place in np.argwhere(placed.weight):
-            first, last, *rest = (column[row, place] for column in placed)
-            seen.append((layout.words[row, first], layout.words[row, last], *rest))
+            first, last, label, weight, *head = (column[row, place] for column in placed)
+            seen.append(
+                (*layout.words[row, [first, last]], label, weight, *layout.words[row, head])
+            )
     assert sorted(seen) == list(zip(*targets, strict=True))
 
 

@@ -41,7 +41,7 @@ def test_the_demo_shows_nested_predictions(tmp_path):
         ),
         ("--config=demo --config.train.epochs=many", "train.epochs is 'many', but must be a whole"),
         ("--config=demo --config.train.epochs=-1", "must be at least 0"),
-        ("--config=demo --config.head.form=x", "one of factored, printed, no_chart"),
+        ("--config=demo --config.head.form=x", "printed, no_chart"),
         ("--config=demo --config.data.train=absent.jsonl", "absent.jsonl: no such file"),
         ("--config=demo --config.encoder.vectors=absent.vec", "absent.vec: no such file"),
         ("--config=demo --coordinator=127.0.0.1:1", "--num_processes"),

@@ -87,7 +87,7 @@ def test_ace_in_the_ldc_layout(tmp_path, corpus, folder):
 
     def entity(kind, *texts):
         mentions = (
-            f"<entity_mention>{span('extent', t)}{span('head', t[-2:])}</entity_mention>"
+            f"<entity_mention>{span('extent', t)}{span('head', t.split()[-1])}</entity_mention>"
             for t in texts
         )
         return f'<entity TYPE="{kind}">{"".join(mentions)}</entity>'
@@ -110,6 +110,8 @@ def test_ace_in_the_ldc_layout(tmp_path, corpus, folder):
     assert named(read_source(f"{corpus}:dev", Reading(), *places)) == [
         [("CNN", "ORG"), ("AT&T", "ORG"), ("B&Q of\nOhio", "ORG"), ("Ohio", "GPE"), ("him", "PER")]
     ]
+    (found,) = read_source(f"{corpus}:dev", Reading(), *places)
+    assert [found.text[slice(*e.head)] for e in found.entities[-3:]] == ["Ohio", "Ohio", "him"]
     with pytest.raises(InputError, match=r"test\.txt:1: .*absent\.apf\.xml"):
         list(read_source(f"{corpus}:test", Reading(), *places))
 

@@ -179,7 +179,7 @@ def test_long_records_stream_and_the_size_limit_holds(tmp_path, monkeypatch):
     monkeypatch.setattr("nner_jax.formats.text_stream._PIECE", 7)
     for name in ("w2ner", "label-studio", "layered"):
         assert len(read(tmp_path, SAMPLES[name][1])[0]) == 2
-    for module in ("decoding", "json_stream"):
+    for module in ("text_stream", "json_stream"):
         monkeypatch.setattr(f"nner_jax.formats.{module}.MAX_DOCUMENT_CHARACTERS", 50)
     for content in ("word " * 99, record("word " * 99)):
         with pytest.raises(InputError, match="at most 50,000,000 characters"):

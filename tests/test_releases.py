@@ -27,7 +27,22 @@ def test_a_checkpoint_resumes_with_the_losses_of_the_unbroken_run(tmp_path, monk
     monkeypatch.chdir(VERSION_1)  # The config names its corpus from here.
     workdir = shutil.copytree(VERSION_1 / "lstm_rbm", tmp_path / "run")
     assert checkpoints(workdir) == [240]
-    results = nner_jax.train(json.loads((workdir / "run.json").read_text())["config"], workdir)
+    config = json.loads((workdir / "run.json").read_text())["config"]
+    del config["head"]["form"], config["train"]["patience"]  # Their defaults have changed since.
+    results = nner_jax.train(config, workdir)
+    assert json.loads((workdir / "run.json").read_text())["format_version"] == 1
     assert (results["dev"]["f1"], checkpoints(workdir)) == (1, [240, 250])
     expected = json.loads((VERSION_1 / "lstm_rbm.last_loss.json").read_text())
     assert metrics(workdir, "train/loss") == [(250, pytest.approx(expected, rel=0.01))]
+
+
+def test_an_old_workdir_keeps_its_held_out_split(tmp_path):
+    rows = "".join(f"a{number} DT O\nb NN B-X\n\n" for number in range(30))
+    (tmp_path / "one").write_text(f"-DOCSTART-\n\n{rows}")
+    released = {
+        VERSION_1 / "corpus.jsonl": "b34e3ce2dfba6395",
+        tmp_path / "one": "93556166503f9ecf",
+    }
+    for path, fingerprint in released.items():
+        splits = load_splits(DataConfig(train=str(path)), 3, RULES[1])
+        assert splits.fingerprints(RULES[1])["dev"].endswith(fingerprint)

@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from nner_jax import Document, Entity, nesting
 from nner_jax.formats import Reading
 from nner_jax.formats.checks import Source
 from nner_jax.formats.token_records import parse_hugging_face
-from nner_jax.scoring import best_threshold
+from nner_jax.scoring import USUAL_THRESHOLD, choose_threshold
 from nner_jax.scoring.mistakes import find_mistakes
 from tests.helpers import document
 
@@ -80,8 +81,59 @@ def test_kinds_of_mistake():
 def test_the_threshold_lies_between_right_and_wrong_spans():
     gold = document(TEXT, (0, 1, "X"), (4, 5, "X"))
     predicted = Document(TEXT, (Entity(0, 1, "X", "a", 0.61), Entity(2, 3, "X", "b", 0.2)))
-    threshold, counts = best_threshold([(gold, predicted)])
-    assert (threshold, counts.gold, counts.predicted, counts.correct) == (0.4, 2, 1, 1)
+    assert choose_threshold([(gold, predicted)], doubt=False) == 0.4
+
+
+def test_only_much_evidence_moves_the_threshold_far():
+    gold = document(TEXT, (0, 1, "X"))
+    predicted = Document(TEXT, (Entity(0, 1, "X", "a", 0.9), Entity(2, 3, "X", "b", 0.8)))
+    assert choose_threshold([(gold, predicted)] * 20) == USUAL_THRESHOLD
+    assert choose_threshold([(gold, predicted)] * 500) == 0.8
+
+
+def simulated(random, documents, sentences=1):
+    """Documents differ in how hard they are; over all, two entities in three are found."""
+    gold, predicted = [], []
+    for number in range(documents):
+        spans = [(6 * at, 6 * at + 1, "X") for at in range(3 * sentences)]
+        text, skill = "A bc. " * len(spans) + str(number), random.beta(2, 1)
+        gold.append(document(text, *spans))
+        moved = [span if random.random() < skill else (*span[:2], "Y") for span in spans]
+        predicted.append(document(text, *moved))
+    return nner_jax.evaluate(gold, predictions=predicted)
+
+
+@pytest.mark.parametrize(("documents", "sentences"), [(12, 1), (12, 6), (60, 1)])
+def test_the_interval_holds_the_true_f1_about_as_often_as_it_says(documents, sentences):
+    random = np.random.default_rng(0)
+    intervals = [simulated(random, documents, sentences)["f1_interval"] for _ in range(150)]
+    assert 0.9 <= np.mean([low <= 2 / 3 <= high for low, high in intervals]) < 1
+
+
+def test_intervals_of_very_many_and_of_very_few_documents():
+    random = np.random.default_rng(0)
+    deviation = np.sqrt((1 / 18 + (1 / 6) / 3) / 3000)  # Between documents, and within them.
+    low, high = simulated(random, 3000)["f1_interval"]
+    assert high - low == pytest.approx(2 * 1.96 * deviation, rel=0.15)
+    report = simulated(random, 1, sentences=40)
+    groups = [report, report["start"], *report["by_label"].values(), *report["by_words"].values()]
+    assert all(each["f1_interval"][0] <= each["f1"] <= each["f1_interval"][1] for each in groups)
+    assert 0.01 < np.diff(report["f1_interval"]) < 0.3
+    lucky = [document(TEXT, (0, 1, "X"), (2, 3, "X"))]
+    assert nner_jax.evaluate(lucky, predictions=lucky)["f1_interval"][0] < 0.6
+
+
+def test_heads_are_scored_among_the_found_entities():
+    def with_heads(*spans):
+        return Document(
+            TEXT, tuple(Entity(a, b, "X", TEXT[a:b], head=head) for a, b, head in spans)
+        )
+
+    gold = with_heads((0, 1, (0, 1)), (2, 7, (2, 5)), (8, 11, (10, 11)), (12, 15, (12, 13)))
+    found = with_heads((0, 1, (0, 1)), (2, 7, (4, 5)), (8, 11, (8, 9)))
+    heads = nner_jax.evaluate([gold], predictions=[found])["heads"]
+    assert heads.pop("several_words") == {"entities": 2, "accuracy": 0.5, "last_word": 0.5}
+    assert heads == {"entities": 3, "accuracy": 2 / 3, "last_word": 2 / 3}
 
 
 def test_predictions_pair_by_text_in_any_order():

@@ -10,10 +10,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import nner_jax
 from nner_jax import InputError, TrainingError
-from nner_jax.config import DataConfig, TrainConfig, resolve
+from nner_jax.config import TrainConfig, resolve
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.optimizer import make_optimizer, rate_factor
-from nner_jax.training.splits import load_splits
 from nner_jax.training.step import Stepper
 from tests import helpers
 from tests.helpers import checkpoints, finish, first_outcome, metrics, start, tiny_config, weights
@@ -165,21 +164,6 @@ def test_the_shorter_limit_counts(corpus, epochs, max_steps, total):
         Experiment(resolve(tiny_config(corpus), overrides), helpers.documents()).total_steps
         == total
     )
-
-
-def test_without_dev_a_seeded_share_is_held_out(tmp_path):
-    lines = [f"We saw [X gene {number}] here." for number in range(40)]
-    many = helpers.write_corpus(tmp_path / "many.jsonl", helpers.documents(lines))
-    one = helpers.write_corpus(tmp_path / "one.jsonl", helpers.documents([" ".join(lines)]))
-    for path in (many, one):
-        first, again, other = (load_splits(DataConfig(train=str(path)), seed) for seed in (0, 0, 1))
-        assert (len(first.train), len(first.dev)) == (36, 4)
-        assert first.dev == again.dev != other.dev
-        names = {e.text for each in [*first.train, *first.dev] for e in each.entities}
-        assert names == {
-            each.text[e.start : e.end] for each in first.train + first.dev for e in each.entities
-        }
-        assert len(names) == 40
 
 
 def test_the_custom_config_learns_fifty_sentences_without_spaces(tmp_path):

@@ -105,6 +105,6 @@ class Examples:
             filled[row] += len(own)
             for column, source in zip(placed, targets, strict=True):
                 column[here] = source[own]
-            placed.first[here] += slot - first
-            placed.last[here] += slot - first
+            for column in (placed.first, placed.last, placed.head_first, placed.head_last):
+                column[here] += slot - first
         return placed

@@ -88,11 +88,13 @@ class TransformerConfig:
 @dataclass(frozen=True)
 class RbmConfig:
     kind: str = "rbm"
-    form: str = _choice("factored", "printed", "no_chart")
+    form: str = _choice("factored", "composed", "printed", "no_chart")
     modification: bool = True
     undersampling: int = _number(0)
     max_span_length: int = _number(0, most=128)
     hidden_size: int = _number(160, 1)
+    cell_size: int = _number(24, 1)
+    head_weight: float = _number(1.0, most=100)
 
 
 @dataclass(frozen=True)

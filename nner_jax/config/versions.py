@@ -21,7 +21,10 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "encoder.affix_rate": 0.25,
         "encoder.max_word_pieces": 32,
         "head.candidate_threshold": 0.01,
+        "head.cell_size": 24,
+        "head.form": "factored",
         "head.gap_probability": 0.1,
+        "head.head_weight": 1.0,
         "init_from": "",
         "keep_labels": False,
         "train.patience": 5,
@@ -36,10 +39,11 @@ class Rules:
 
     stable_split: bool = True  # Documents are held out by their text, not by a shuffle.
     combinations: bool = True  # Several labels on one span are learned.
+    heads: bool = True  # Head words are part of a corpus's fingerprint.
     doubt_dev: bool = True  # Dev chooses a threshold or a checkpoint only on clear evidence.
 
 
-RULES = {1: Rules(stable_split=False, combinations=False, doubt_dev=False), 2: Rules()}
+RULES = {1: Rules(stable_split=False, combinations=False, heads=False, doubt_dev=False), 2: Rules()}
 
 
 def check_version(version: object, place: object) -> int:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from nner_jax.config.schema import SPLITS
-from nner_jax.corpora import ace, conll03, demo, genia, jnlpba, litbank
+from nner_jax.corpora import ace, conll03, demo, genia, gum, jnlpba, litbank
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.errors import InputError, suggest
@@ -14,6 +14,7 @@ from nner_jax.formats import Reading, read_path
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
     "demo": demo.read,
     "genia": genia.read,
+    "gum": gum.read,
     "jnlpba": jnlpba.read,
     "litbank": litbank.read,
     "conll03": conll03.read,

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
+from xml.etree.ElementTree import Element
 
-from nner_jax.document import Document
+from nner_jax.document import Document, Span
 from nner_jax.formats.checks import Source, from_text, whole_number
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
@@ -14,7 +15,7 @@ _AMPERSAND = re.compile("&amp;", re.IGNORECASE)
 
 
 def read_ace(sgm: Text, apf: Text, reading: Reading) -> Document:
-    """The extent and the entity's type of every mention."""
+    """The extent, the head and the entity's type of every mention."""
     name = sgm.path.rpartition("/")[2].removesuffix(".sgm")
     source = Source(apf.name, name, Reading(offsets="codepoints", notes=reading.notes))
     # Offsets count the file without its tags, with one character a line break and five an "&amp;".
@@ -27,18 +28,24 @@ def read_ace(sgm: Text, apf: Text, reading: Reading) -> Document:
         unfinished = max(0, ampersands[before - 1] + 5 - offset) if before else 0
         return offset - 4 * before + unfinished
 
+    def span(characters: Element) -> Span:
+        start, last = (whole_number(characters.get(key), source) for key in ("START", "END"))
+        return decoded(start), decoded(last + 1)
+
     mentions, mismatched = [], 0
     for entity in parse_xml(apf).iterfind("document/entity"):
         for mention in entity.iterfind("entity_mention"):
             extent = mention.find("extent/charseq")
             if extent is None:
                 raise source.error(f"the mention {mention.get('ID')} has no extent.")
-            start = decoded(whole_number(extent.get("START"), source))
-            end = decoded(whole_number(extent.get("END"), source) + 1)
+            start, end = span(extent)
+            head = mention.find("head/charseq")
             if extent.text and _AMPERSAND.sub("&", extent.text).split() != text[start:end].split():
                 source.note("mentions whose text differs from their offsets, kept", extent.text)
                 mismatched += 1
-            mentions.append(Mention(start, end, entity.get("TYPE")))
+            mentions.append(
+                Mention(start, end, entity.get("TYPE"), head=None if head is None else span(head))
+            )
     if 2 * mismatched > len(mentions):
         raise source.error(f"most of its offsets miss their text. Was {sgm.name} changed?")
     return from_text(text, mentions, source)

@@ -109,7 +109,7 @@ def checked(document: Document, place: str, notes: Notes) -> Document:
         check_order(getattr(document, name) or (), name, document.text, source)
     if document.tags and len(document.tags) != len(document.tokens or ()):
         raise source.error("it needs a tag for each token.")
-    mentions = [Mention(e.start, e.end, e.label, e.text) for e in document.entities]
+    mentions = [Mention(e.start, e.end, e.label, e.text, head=e.head) for e in document.entities]
     entities = from_text(document.text, mentions, source, tokens=document.tokens).entities
     return dataclasses.replace(document, entities=entities)
 
@@ -141,7 +141,7 @@ def _joined_spans(parts: Sequence[str]) -> tuple[Span, ...]:
 
 
 def _typed(mention: Mention, source: Source) -> Mention:
-    start, end, label, text, score, place = mention
+    start, end, label, text, score, *rest = mention
     if not isinstance(label, str) or not label.strip():
         raise source.error(f"a label is {brief(label)}, but must be a name.")
     if text is not None and not isinstance(text, str):
@@ -151,7 +151,7 @@ def _typed(mention: Mention, source: Source) -> Mention:
     if label != label.strip():
         source.note("labels with edge spaces, trimmed", label)
     start, end = whole_number(start, source), whole_number(end, source)
-    return Mention(start, end, label.strip(), text, score, place)
+    return Mention(start, end, label.strip(), text, score, *rest)
 
 
 def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
@@ -167,8 +167,11 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
             mention = mention._replace(
                 start=mention.start + starts[0], end=mention.start + ends[-1]
             )
-    start, end, label, _, score, _ = mention
-    return Entity(start, end, label, text[start:end], score)
+    start, end, label, _, score, _, head, parse = mention
+    if head and not start <= head[0] < head[1] <= end:
+        source.note("heads that lie outside their entity, left out", text[start:end])
+        head = None
+    return Entity(start, end, label, text[start:end], score, head, parse)
 
 
 def _note_oddities(document: Document, place: str, notes: Notes) -> None:

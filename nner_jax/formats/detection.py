@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
-from nner_jax.formats import ace, brat, columns, mention_lines, plain, records
+from nner_jax.formats import ace, brat, columns, conllu, mention_lines, plain, records
 from nner_jax.formats.genia_xml import read_genia
 from nner_jax.formats.inputs import PAIRS, File, find_files
 from nner_jax.formats.reading import Reading, flag
@@ -17,6 +17,7 @@ PLAIN_TEXT = "files in no annotation format, read as plain text"
 _READERS: dict[str, Callable[[Text, Reading], Iterator[Document]]] = {
     **dict.fromkeys(records.DIALECTS, records.read_records),
     "columns": columns.read_columns,
+    "conllu": conllu.read_conllu,
     "mentions": mention_lines.read_mention_lines,
     "genia": read_genia,
     "text": plain.read_text,
@@ -89,6 +90,8 @@ def _read_one(text: Text, reading: Reading) -> Iterator[Document]:
 
 
 def _detect(text: Text) -> str:
+    if conllu.looks_like_conllu(text.head_lines()):
+        return "conllu"
     if columns.looks_like_columns(text.head_lines()):  # First, since a token may be a bracket.
         return "columns"
     if re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', text.head) or text.path.endswith(

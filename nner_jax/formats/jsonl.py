@@ -11,6 +11,8 @@ from nner_jax.formats.offsets import Mention
 
 FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
 _OWN_KEYS = ("id", "text", "entities", "tokens", "sentences", "tags", "discontinuous")
+_OPTIONAL = ("score", "head", "parse")  # Of an entity.
+_DEEPEST_PARSE = 200
 
 
 def parse(record: Record, source: Source) -> Document:
@@ -22,7 +24,7 @@ def parse(record: Record, source: Source) -> Document:
     text = field(record, "text", str, source)
     mentions = [
         Mention(*fields(entity, "start end label", source))._replace(
-            text=entity.get("text"), score=entity.get("score")
+            text=entity.get("text"), score=entity.get("score"), **_structure(entity, source)
         )
         for entity in items(record, "entities", source)
     ]
@@ -52,7 +54,7 @@ def parse(record: Record, source: Source) -> Document:
 def to_line(document: Document) -> str:
     entities = [
         {"start": e.start, "end": e.end, "label": e.label, "text": e.text}
-        | ({} if e.score is None else {"score": e.score})
+        | {key: value for key in _OPTIONAL if (value := getattr(e, key)) is not None}
         for e in document.entities
     ]
     record: Record = {"id": document.id, "text": document.text, "entities": entities}
@@ -68,6 +70,26 @@ def to_line(document: Document) -> str:
     for separator in "\x85\u2028\u2029":  # Some line readers break at these.
         line = line.replace(separator, f"\\u{ord(separator):04x}")
     return line + "\n"
+
+
+def _structure(entity: Record, source: Source) -> dict[str, Any]:
+    """An entity's head and parse. Other tools use these keys for other things."""
+
+    def tree(value: Any, levels: int) -> Any:
+        if not (isinstance(value, list) and len(value) == 2 and levels):
+            return None
+        if all(type(offset) is int for offset in value):
+            return tuple(value)
+        parts = tuple(tree(part, levels - 1) for part in value)
+        return parts if all(parts) else None
+
+    found = {}
+    for key, levels in {"head": 1, "parse": _DEEPEST_PARSE}.items():
+        if entity.get(key) is not None:
+            found[key] = tree(entity[key], levels)
+            if not found[key]:
+                source.note(f'"{key}" fields that hold no [start, end], left out', entity[key])
+    return found
 
 
 def _spans(record: Record, key: str, text: str, source: Source) -> tuple[Span, ...]:

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from nner_jax.document import map_offsets
 from nner_jax.errors import InputError, brief
 from nner_jax.formats.reading import MAX_NESTING, Reading, flag, too_deep
 from nner_jax.text import split_words
@@ -25,6 +26,8 @@ class Mention(NamedTuple):
     text: Any = None
     score: Any = None
     place: str = ""  # If it has a line of its own.
+    head: Any = None  # Its start and its end, in the unit of the entity's.
+    parse: Any = None
 
 
 def in_code_points(
@@ -75,11 +78,19 @@ def _moved(
 
 
 def _mapped(mentions: Sequence[Mention], move: Callable[[int], int]) -> Sequence[Mention]:
-    return [m._replace(start=move(m.start), end=move(m.end)) for m in mentions]
+    return [
+        m._replace(
+            start=move(m.start),
+            end=move(m.end),
+            head=map_offsets(move, m.head),
+            parse=map_offsets(move, m.parse),
+        )
+        for m in mentions
+    ]
 
 
 def _fault(text: str, mentions: Sequence[Mention], place: str) -> str:
-    for start, end, label, quoted, _, own_place in mentions:
+    for start, end, label, quoted, _, own_place, *_ in mentions:
         entity = f"{own_place or place}: the {label} entity at [{start}, {end})"
         if not 0 <= start < end <= len(text):
             return f"{entity} is empty or lies outside the text of {len(text)} characters."

@@ -138,8 +138,10 @@ def _check_labels(document: Document, forbidden: str, format_name: str) -> None:
 
 
 def _note_losses(document: Document, notes: Notes) -> None:
-    if document.extra or any(entity.score is not None for entity in document.entities):
-        notes.add("documents whose scores or other fields the format cannot hold", str(document.id))
+    if document.extra or any(e.score is not None or e.head for e in document.entities):
+        notes.add(
+            "documents whose scores, heads or other fields the format cannot hold", str(document.id)
+        )
 
 
 WRITERS = {"jsonl": _write_jsonl, "brat": _write_brat, "columns": _write_columns}

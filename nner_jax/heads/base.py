@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from nner_jax.batching import Batch, Targets, Words
+from nner_jax.heads.derivations import Derivations
 from nner_jax.heads.spans import ScoredSpans
 from nner_jax.layers.merging import Given
 
@@ -40,6 +41,11 @@ class Head(nn.Module):
     def max_span_length(self) -> int | None:
         return None
 
+    @property
+    def parses(self) -> bool:
+        """Whether it has `derivations`."""
+        return False
+
     @nn.nowrap
     def matrices(self, params: Mapping[str, Any]) -> dict[str, Float[np.ndarray, "1+L 1+L"]]:
         """Learned tables between labels, by title, for reports. Index 0 is no entity."""
@@ -57,4 +63,9 @@ class Head(nn.Module):
         capacity: int,
     ) -> ScoredSpans:
         """Each row's best spans above `threshold`, at most `capacity` of them."""
+        raise NotImplementedError
+
+    def derivations(
+        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+    ) -> Derivations:
         raise NotImplementedError

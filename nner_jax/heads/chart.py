@@ -55,6 +55,17 @@ def fill_chart(
     return jnp.concatenate([words[None], longer])
 
 
+def right_share(
+    modification: Float[Array, "L L"] | None,
+    lefts: Float[Array, "K L R W"],
+    rights: Float[Array, "K L R W"],
+) -> Float[Array, "K R W"]:
+    """The probability that the right part is the head, as `fill_chart` has it."""
+    matrices = () if modification is None else (modification.T, modification)
+    modified = [jnp.einsum("ab,kbrw->karw", x, lefts, precision="highest") for x in matrices]
+    return jnp.broadcast_to(_right_share(modified, rights), lefts[:, 0].shape)
+
+
 def _right_share(
     modified: list[Float[Array, "K L R W"]], rights: Float[Array, "K L R W"]
 ) -> Float[Array, "K R W"] | float:

@@ -9,18 +9,22 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Targets, Words
 from nner_jax.config import RbmConfig
 from nner_jax.heads.base import Head
-from nner_jax.heads.chart import fill_chart
+from nner_jax.heads.chart import fill_chart, right_share
+from nner_jax.heads.composition import fill_heads, pass_cells
+from nner_jax.heads.derivations import Derivations, best_derivations
 from nner_jax.heads.known import find_known, hash_entities
+from nner_jax.heads.span_network import SpanNetwork
 from nner_jax.heads.spans import (
     ScoredSpans,
     best_spans,
     entity_table,
     legal_spans,
+    look_up,
     span_loss,
     usual_length,
 )
@@ -28,6 +32,7 @@ from nner_jax.layers.merging import Given
 
 _TINY = 1e-12
 _LONGEST_DEFAULT = 128
+_ENTITY_BONUS = 100  # Outweighs the choices of head, so that inner entities are nodes of a parse.
 
 
 class RbmHead(Head):
@@ -36,6 +41,7 @@ class RbmHead(Head):
 
     label_axes: ClassVar = {
         "params/types/kernel": (1,),
+        "params/verdict/kernel": (1,),
         "params/modification": (0, 1),
         "params/spans/kernel": (1,),
         "params/spans/bias": (0,),
@@ -47,7 +53,7 @@ class RbmHead(Head):
     ) -> tuple[Head, dict[str, np.ndarray]]:
         length = config.max_span_length or min(usual_length(targets), _LONGEST_DEFAULT)
         head = cls(dataclasses.replace(config, max_span_length=length), label_count)
-        if config.form == "no_chart":
+        if config.form in ("composed", "no_chart"):
             return head, {}
         known = hash_entities(corpus, targets, length)
         return head.clone(known_count=len(known)), {"constants/known": known}
@@ -76,14 +82,21 @@ class RbmHead(Head):
         title = "Modification matrix: the probability that the row's type modifies the column's"
         return {title: np.asarray(jax.nn.softmax(params["modification"]))}
 
+    @property
+    def parses(self) -> bool:
+        return self.config.form != "no_chart"
+
     def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
-        log_probabilities = self(vectors, batch).transpose(2, 3, 0, 1)
+        log_probabilities, cells = self(vectors, batch)
         _, width, lengths, _ = log_probabilities.shape
-        counted = legal_spans(batch.segments, lengths)
+        counted, targets = legal_spans(batch.segments, lengths), batch.targets
         if rate := self.config.undersampling:
-            entities = entity_table(batch.targets, width, lengths) > 0
+            entities = entity_table(targets, width, lengths) > 0
             counted &= _undersample(self.make_rng("dropout"), entities, counted, rate)
-        return span_loss(log_probabilities, batch.targets, counted)
+        loss = span_loss(log_probabilities, targets, counted)
+        if self.config.form == "composed":
+            loss += self.config.head_weight * _head_loss(cells[:, 0].transpose(1, 2, 0), targets)
+        return loss
 
     def spans(
         self,
@@ -92,24 +105,62 @@ class RbmHead(Head):
         threshold: Float[Array, ""],
         capacity: int,
     ) -> ScoredSpans:
-        probabilities = jnp.exp(self(vectors, batch)[:, 1:]).transpose(2, 3, 0, 1)
+        probabilities = jnp.exp(self(vectors, batch)[0][..., 1:])
         return best_spans(probabilities, batch.segments, threshold, capacity)
 
+    def derivations(
+        self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
+    ) -> Derivations:
+        log_probabilities, cells = self(vectors, batch)
+        scores = jnp.exp(log_probabilities[..., 1:].max(axis=-1)).transpose(2, 0, 1)
+        bonus = jnp.where(scores > threshold, _ENTITY_BONUS * scores, 0)
+        if self.config.form == "composed":
+            return best_derivations(cells, lambda a, b: jax.nn.sigmoid(b - a)[:, 0], bonus)
+        logits = self.get_variable("params", "modification")
+        modification = None if logits is None else jax.nn.softmax(logits)
+        return best_derivations(cells, functools.partial(right_share, modification), bonus)
+
     @nn.compact
-    def __call__(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, "S 1+L R W"]:
-        """The log-probability of each label for each span, None first."""
-        config = self.config
+    def __call__(
+        self, vectors: Float[Array, "R W D"], batch: Batch
+    ) -> tuple[Float[Array, "R W S 1+L"], Float[Array, "S C R W"]]:
+        """The log-probability of each span's labels, None first, and the cells that pick heads."""
+        config, labels = self.config, self.label_count + 1
         lengths = min(config.max_span_length, vectors.shape[1])
+        if config.form == "composed":
+            return self._composed(vectors, batch, lengths)
         if config.form == "no_chart":
-            logits = SpanNetwork(config, self.label_count + 1, name="spans")(vectors, lengths)
-            return jax.nn.log_softmax(logits, axis=1)
+            logits = SpanNetwork(config, labels, name="spans")(vectors, lengths)
+            return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), jnp.zeros((lengths, 0, 0, 0))
         chart = self._chart(vectors, batch, lengths) + _TINY
         if config.form == "printed":
-            return jnp.log(chart)
-        is_entity = SpanNetwork(config, 1, name="spans")(vectors, lengths)
+            return jnp.log(chart).transpose(2, 3, 0, 1), chart
+        is_entity = SpanNetwork(config, 1, name="spans")(vectors, lengths).transpose(0, 3, 1, 2)
         types = jnp.log(chart[:, 1:] / chart[:, 1:].sum(axis=1, keepdims=True))
         parts = [jax.nn.log_sigmoid(-is_entity), jax.nn.log_sigmoid(is_entity) + types]
-        return jnp.concatenate(parts, axis=1)
+        return jnp.concatenate(parts, axis=1).transpose(2, 3, 0, 1), chart
+
+    def _composed(
+        self, vectors: Float[Array, "R W D"], batch: Batch, lengths: int
+    ) -> tuple[Float[Array, "R W S 1+L"], Float[Array, "S 1 R W"]]:
+        labels, size = self.label_count + 1, self.config.cell_size
+        legal = legal_spans(batch.segments, lengths).transpose(2, 0, 1)
+        types = nn.Dense(labels, use_bias=False, name="types")(vectors)
+        strengths, features = jnp.split(nn.Dense(1 + size, name="words")(vectors), [1], axis=-1)
+        values = jnp.concatenate([types, features], axis=-1)
+        strengths, of_head = fill_heads(strengths[..., 0], values, lengths)
+        own = of_head + SpanNetwork(self.config, labels, size, name="spans")(vectors, lengths)
+        logits, evidence = jnp.split(own, [labels], axis=-1)
+
+        contracting = nn.initializers.variance_scaling(0.5, "fan_in", "normal")
+        upward, downward = (
+            self.param(name, contracting, (2 * size, size)) for name in ("up", "down")
+        )
+        inside = pass_cells(evidence, upward, legal, upward=True)
+        around = pass_cells(nn.Dense(size, name="turn")(inside), downward, legal, upward=False)
+        verdict = nn.Dense(labels, use_bias=False, name="verdict")
+        logits += verdict(jnp.concatenate([inside, around], axis=-1))
+        return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), strengths[:, None]
 
     def _chart(
         self, vectors: Float[Array, "R W D"], batch: Batch, lengths: int
@@ -125,47 +176,13 @@ class RbmHead(Head):
         return fill_chart(words, modification, find_known(hashes, batch.hashes, lengths))
 
 
-class SpanNetwork(nn.Module):
-    """One hidden layer over a span's first word, last word, their product, its mean and length.
-
-    Words are projected once, and spans only combine the projections.
-    """
-
-    config: RbmConfig
-    outputs: int
-
-    @nn.compact
-    def __call__(self, vectors: Float[Array, "R W D"], lengths: int) -> Float[Array, "S O R W"]:
-        size = self.config.hidden_size
-        first, last, inside = (
-            nn.Dense(size, use_bias=False, name=name)(vectors)
-            for name in ("first", "last", "inside")
-        )
-        by_length = self.param(
-            "lengths", nn.initializers.zeros, (self.config.max_span_length, size)
-        )
-        kernel = self.param("kernel", nn.initializers.lecun_normal(), (size, self.outputs))
-        # Few spans are entities.
-        prior = jnp.array([-4.0] if self.outputs == 1 else [0.0] + [-5.0] * (self.outputs - 1))
-        bias = self.param("bias", lambda _: prior)
-
-        gate = 1 + jnp.roll(first, 1, axis=-1)  # Multiplies the two ends, without more weights.
-
-        last, inside = (jnp.pad(x, ((0, 0), (0, lengths), (0, 0))) for x in (last, inside))
-
-        @functools.partial(jax.checkpoint, prevent_cse=False)  # Cheaper to redo than to store.
-        def grow(total: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
-            extra, length_vector = now
-            end, newest = (
-                jax.lax.dynamic_slice_in_dim(x, extra, first.shape[1], axis=1)
-                for x in (last, inside)
-            )
-            total += newest
-            return total, nn.relu(first + gate * end + total / (extra + 1) + length_vector) @ kernel
-
-        steps = (jnp.arange(lengths), by_length[:lengths])
-        _, logits = jax.lax.scan(grow, jnp.zeros_like(first), steps)
-        return (logits + bias).transpose(0, 3, 1, 2)
+def _head_loss(strengths: Float[Array, "R W S"], targets: Targets) -> Float[Array, ""]:
+    """The cross-entropy of heads: a span's strength less that of the words that may head it."""
+    heads = targets._replace(first=targets.head_first, last=targets.head_last)
+    losses = look_up(strengths, targets) - look_up(strengths, heads)
+    return jnp.where(
+        targets.last - targets.first < strengths.shape[2], targets.weight * losses, 0
+    ).sum()
 
 
 def _undersample(

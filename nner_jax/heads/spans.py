@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int, Shaped
 
 from nner_jax.batching import Targets
+from nner_jax.heads.derivations import Derivations
 
 
 class Candidates(NamedTuple):
@@ -28,6 +29,7 @@ class ScoredSpans(NamedTuple):
     starts: Float[Array, "R W"] | None = None
     ends: Float[Array, "R W"] | None = None
     candidates: Int[Array, "R W"] | None = None
+    derivations: Derivations | None = None  # Only on request.
 
 
 def at_last_word(values: Shaped[Array, "R W"], lengths: int) -> Shaped[Array, "R W S"]:

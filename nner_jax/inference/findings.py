@@ -3,11 +3,13 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from jaxtyping import Int
 
 from nner_jax.batching import Examples, Labels, Rows
-from nner_jax.document import Document, Entity, reading_order
+from nner_jax.document import Document, Entity, Parse, Span, reading_order
 from nner_jax.heads import ScoredSpans
 from nner_jax.inference.overlaps import decode
 from nner_jax.scoring import Boundaries, Prediction
@@ -25,6 +27,7 @@ class Findings:
         self._spans = [(nothing, nothing, nothing, np.zeros(0))]
         # For each word: whether it starts an entity, whether it ends one, and its candidates.
         self._by_word: np.ndarray | None = None
+        self._trees: dict[tuple[int, int], tuple[Span, Parse]] = {}  # By first and last word.
 
     def add(self, rows: Rows, output: ScoredSpans) -> None:
         layout, passages = self._examples.lay_out(rows), self._examples.passages
@@ -44,6 +47,14 @@ class Findings:
         )
         self._spans.append((first[keep], last[keep], labels[keep], scores[keep]))
 
+        if output.derivations is not None:
+            splits, heads = map(np.asarray, output.derivations)
+            kept = np.stack([row, slot, first, last], axis=1)[keep]
+            for at_row, at_slot, begin, end in kept.tolist():
+                head = begin + int(heads[at_row, at_slot, end - begin])
+                parse = self._parse(splits[at_row, at_slot:], begin, end)
+                self._trees[begin, end] = self._token_of(head), parse
+
         if output.starts is not None:
             if self._by_word is None:
                 self._by_word = np.zeros((3, len(self._examples.words.forms)), np.int32)
@@ -57,17 +68,38 @@ class Findings:
         first, last, labels, scores = map(np.concatenate, zip(*self._spans, strict=True))
         kept = decode(first, last, scores, overlap)
         columns = (words.starts[first[kept]], words.ends[last[kept]], labels[kept], scores[kept])
-        spans = list(zip(*(column.tolist() for column in columns), strict=True))
+        ends = zip(first[kept].tolist(), last[kept].tolist(), strict=True)
+        trees: list[Any] = [self._trees.get(span, ()) for span in ends]
+        spans = list(zip(*(column.tolist() for column in columns), trees, strict=True))
         edges = pairwise(np.searchsorted(first[kept], words.document_edges).tolist())
         for index, (document, (begin, stop)) in enumerate(zip(documents, edges, strict=True)):
             entities = tuple(
-                Entity(start, end, self._labels.names[label], document.text[start:end], score)
-                for start, end, label, score in spans[begin:stop]
+                Entity(
+                    start, end, self._labels.names[label], document.text[start:end], score, *tree
+                )
+                for start, end, label, score, tree in spans[begin:stop]
             )
             if self._labels.combinations:  # A span's labels came best first.
                 entities = tuple(sorted(entities, key=reading_order))
             predicted = dataclasses.replace(document, entities=entities, discontinuous=0)
             yield Prediction(predicted, self._boundaries(index))
+
+    def _parse(self, splits: Int[np.ndarray, "W S"], first: int, last: int) -> Parse:
+        """`splits` begins at the word `first`."""
+        if first == last:
+            return int(self._examples.words.starts[first]), int(self._examples.words.ends[first])
+        size = int(splits[0, last - first]) + 1
+        left = self._parse(splits, first, first + size - 1)
+        return left, self._parse(splits[size:], first + size, last)
+
+    def _token_of(self, word: int) -> Span:
+        """The word, or all of the given token that it is part of."""
+        words, first, last = self._examples.words, word, word
+        while words.continues_token[first]:
+            first -= 1
+        while words.continues_token[last + 1]:
+            last += 1
+        return int(words.starts[first]), int(words.ends[last])
 
     def _boundaries(self, document: int) -> Boundaries | None:
         if self._by_word is None:

@@ -52,13 +52,15 @@ class Model:
         *,
         threshold: float | None = None,
         overlap: str | None = None,
+        parse: bool = False,
     ) -> list[Document]:
         """A document with its entities for each text, in order.
 
         An entity must score above `threshold`. `overlap` is "nested" (no crossing), "any" or
-        "flat". Both default to what training chose.
+        "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
+        its `head` and its `parse`.
         """
-        return list(self.stream(texts, threshold=threshold, overlap=overlap))
+        return list(self.stream(texts, threshold=threshold, overlap=overlap, parse=parse))
 
     def stream(
         self,
@@ -66,13 +68,18 @@ class Model:
         *,
         threshold: float | None = None,
         overlap: str | None = None,
+        parse: bool = False,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
         _check_options(threshold, overlap)
+        if parse and not _parses(self.parts):
+            raise InputError(
+                "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
+            )
         return (
             prediction.document
             for chunk, examples in _chunks(self.parts, _as_documents(texts))
-            for prediction in _run(self.parts, chunk, examples, threshold, overlap)
+            for prediction in _run(self.parts, chunk, examples, threshold, overlap, parse)
         )
 
     def save(self, path: PathLike, threshold: float | None = None) -> None:
@@ -102,21 +109,26 @@ class Model:
         scorer: Scorer,
         threshold: float | None = None,
         overlap: str | None = None,
+        heads: bool = True,
     ) -> Iterator[Document]:
-        """The predictions for gold `documents`, which are added to `scorer` on the way."""
+        """The predictions for gold `documents`, which are added to `scorer` on the way.
+
+        `heads` are predicted and scored too, where the gold has them and the model can parse.
+        """
         _check_options(threshold, overlap)
         # Annotations for one part's labels say nothing of another's.
         marked = {entity.label for document in documents for entity in document.entities}
         parts = [part for part in self.parts if marked.intersection(part.labels)] or self.parts
         if unmarked := [name for part in self.parts if part not in parts for name in part.labels]:
             scorer.facts["unscored_labels"] = unmarked
+        parse = heads and _parses(parts) and any(e.head for d in documents for e in d.entities)
         scorer.facts["threshold"] = float(threshold or parts[0].predictor.threshold)
         scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
         unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
         for chunk, examples in _chunks(parts, documents):
             for reason, count in _out_of_reach(parts, chunk, examples).items():
                 unreachable[reason] += count
-            predictions = _run(parts, chunk, examples, threshold, overlap)
+            predictions = _run(parts, chunk, examples, threshold, overlap, parse)
             for gold, prediction in zip(chunk, predictions, strict=True):
                 scorer.add(gold, prediction)
                 yield prediction.document
@@ -139,6 +151,10 @@ def _check_options(threshold: float | None, overlap: str | None) -> None:
         raise InputError(f"unknown overlap {brief(overlap)}. {suggest(overlap, OVERLAPS)}")
 
 
+def _parses(parts: Sequence[Part]) -> bool:
+    return all(part.predictor.network.head.parses for part in parts)
+
+
 def _chunks(
     parts: Sequence[Part], documents: Iterable[Document]
 ) -> Iterator[tuple[list[Document], list[Examples]]]:
@@ -155,9 +171,10 @@ def _run(
     examples: Sequence[Examples],
     threshold: float | None,
     overlap: str | None,
+    parse: bool,
 ) -> Iterator[Prediction]:
     runs = [
-        each.run(documents, own, float(threshold or each.threshold), overlap or each.overlap)
+        each.run(documents, own, float(threshold or each.threshold), overlap or each.overlap, parse)
         for (each, _), own in zip(parts, examples, strict=True)
     ]
     if len(parts) == 1 and parts[0].labels == parts[0].predictor.labels.names:

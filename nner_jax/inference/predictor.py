@@ -25,7 +25,7 @@ SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padd
 CAPACITY_GROWTH = 4  # Each capacity is compiled anew, so there are few.
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+@functools.partial(jax.jit, static_argnums=(0, 1, 2), static_argnames="parse")
 def predict_step(
     network: Network,
     mesh: Mesh,
@@ -33,9 +33,10 @@ def predict_step(
     variables: Variables,
     batch: Batch,
     threshold: Float[Array, ""],
+    parse: bool = False,
 ) -> ScoredSpans:
     """Every host gets every row's result, so all reach the same scores and decisions."""
-    spans = network.apply(variables, batch, threshold, capacity, method="spans")
+    spans = network.apply(variables, batch, threshold, capacity, parse, method="spans")
     gathered: ScoredSpans = jax.lax.with_sharding_constraint(spans, replicated(mesh))
     return gathered
 
@@ -55,7 +56,12 @@ class Predictor:
         return rows_per_batch(self.mesh, self.row_length)
 
     def run(
-        self, documents: Sequence[Document], examples: Examples, threshold: float, overlap: str
+        self,
+        documents: Sequence[Document],
+        examples: Examples,
+        threshold: float,
+        overlap: str,
+        parse: bool,
     ) -> Iterator[Prediction]:
         findings = Findings(examples, self.labels, threshold)
         slots = examples.passages.slots
@@ -69,19 +75,27 @@ class Predictor:
             for planned in plan.batches():
                 rows = planned.padded(self.mesh.size)
                 batch = place_batch(examples, rows, self.mesh)
-                in_flight.append(pool.submit(self._all_spans, rows, batch, threshold))
+                in_flight.append(pool.submit(self._all_spans, rows, batch, threshold, parse))
                 if len(in_flight) == BATCHES_IN_FLIGHT:
                     findings.add(*in_flight.popleft().result())
             for future in in_flight:
                 findings.add(*future.result())
         return findings.predictions(documents, overlap)
 
-    def _all_spans(self, rows: Rows, batch: Batch, threshold: float) -> tuple[Rows, ScoredSpans]:
+    def _all_spans(
+        self, rows: Rows, batch: Batch, threshold: float, parse: bool
+    ) -> tuple[Rows, ScoredSpans]:
         """A row has a place for each slot. Only a very low threshold needs a second, larger try."""
         capacity = rows.width
         while True:
             spans = predict_step(
-                self.network, self.mesh, capacity, self.variables, batch, np.float32(threshold)
+                self.network,
+                self.mesh,
+                capacity,
+                self.variables,
+                batch,
+                np.float32(threshold),
+                parse=parse,
             )
             needed = np.asarray(spans.passing).max()
             if needed <= capacity:

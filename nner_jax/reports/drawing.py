@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from itertools import count, pairwise
 from pathlib import Path
+from typing import Any
 
 from nner_jax.document import Entity
 
@@ -53,6 +54,21 @@ class Painter:
             for start, end in pairwise(edges)
         ]
         return f'<div class="text" dir="auto">{"".join(parts)}</div>'
+
+    def draw_parse(self, text: str, entity: Entity) -> str:
+        """Boxes within boxes, with the head word in bold."""
+        head = entity.head or (0, 0)
+
+        def box(tree: Any) -> str:
+            left, right = tree
+            if isinstance(left, int):
+                tag = "b" if head[0] <= left < head[1] else "span"
+                return f"<{tag}>{escape(text[left:right])}</{tag}>"
+            return f"<div>{''.join(map(box, tree))}</div>"
+
+        style = f"--hue:{self._hues[entity.label]}"
+        label = f"<small>{escape(entity.label)}</small>"
+        return f'<div class="parse" style="{style}" dir="auto">{label}{box(entity.parse)}</div>'
 
     def _pieces(
         self,

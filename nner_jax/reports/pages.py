@@ -21,6 +21,8 @@ def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
     yield page_start("Entities")
     for document in documents:
         drawn = painter.draw(document.text, document.entities)
+        parsed = (e for e in document.entities if e.parse and not isinstance(e.parse[0], int))
+        drawn += "".join(painter.draw_parse(document.text, entity) for entity in parsed)
         yield f"<article><h3>{escape(str(document.id))}</h3>{drawn}</article>\n"
 
 

@@ -36,6 +36,12 @@ def remarks(report: Report) -> list[str]:
     for reason, count in report.get("out_of_reach", {}).items():
         if count:
             lines.append(f"Gold entities out of reach, {reason.replace('_', ' ')}: {count}")
+    if heads := report.get("heads"):
+        for name, each in {"": heads, " of several words": heads["several_words"]}.items():
+            lines.append(
+                f"Right head, among {each['entities']} found entities{name}: "
+                f"{each['accuracy']:.1%} (the last word: {each['last_word']:.1%})"
+            )
     if "unscored_labels" in report:
         lines.append(f"Not scored, as the gold marks none: {', '.join(report['unscored_labels'])}")
     if report["discontinuous"]:

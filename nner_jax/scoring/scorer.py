@@ -1,6 +1,6 @@
 """Builds a report, one document at a time. docs/usage.md describes its fields."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,7 @@ class Scorer:
         always = [("by_nesting", "flat"), ("by_nesting", "nested")]
         always += [("by_words", "one"), ("by_words", "several")]
         self._tallies = Tallies("all", "start", "end", *always)
+        self._heads: list[tuple[bool, bool, bool]] = []  # Of several words, right, last word right.
         self._documents = self._discontinuous = self._candidates = self._sentences = 0
 
     def add(self, gold: Document, prediction: Prediction) -> None:
@@ -56,6 +57,12 @@ class Scorer:
             is_nested = entity in (nested_gold if key in expected else nested_found)
             for group in _groups(entity, is_nested):
                 self._tallies.add(group, entity.start, key in expected, key in found)
+        for key in expected.keys() & found.keys():
+            if (wanted := expected[key].head) and (head := found[key].head):
+                several = wanted != key[:2]
+                self._heads.append(
+                    (several, wanted[0] <= head[0] and head[1] <= wanted[1], wanted[1] == key[1])
+                )
         for side, (name, edges) in enumerate([("start", starts), ("end", ends)]):
             right = {key[side] for key in expected}
             for edge in right | edges:
@@ -72,10 +79,19 @@ class Scorer:
         }
         if self._sentences:
             report["candidates_per_sentence"] = self._candidates / self._sentences
+        if self._heads:
+            several = [row for row in self._heads if row[0]]
+            report["heads"] = _accuracy(self._heads) | {"several_words": _accuracy(several)}
         report |= {name: {} for name in ("by_label", "by_nesting", "by_words", "by_length")}
         for name, group in sorted(scores):
             report[name][str(group)] = scores[name, group]
         return report | self.facts
+
+
+def _accuracy(heads: Sequence[tuple[bool, bool, bool]]) -> Report:
+    right, last = (sum(row[column] for row in heads) for column in (1, 2))
+    total = max(len(heads), 1)
+    return {"entities": len(heads), "accuracy": right / total, "last_word": last / total}
 
 
 def _groups(entity: Entity, is_nested: bool) -> list[Hashable]:

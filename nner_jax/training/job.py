@@ -37,7 +37,9 @@ def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[st
     origin = Origin(config) if config.init_from else None
     splits = load_splits(config.data, config.seed, RULES[version])
     folds = folds_of(splits.train, config.data.folds, config.seed) if config.data.folds else []
-    contents = splits.fingerprints() | ({"init_from": origin.fingerprint} if origin else {})
+    contents = splits.fingerprints(RULES[version]) | (
+        {"init_from": origin.fingerprint} if origin else {}
+    )
     record = workdir.Record(version, config, contents)
     if not hosts.all_agree(workdir.fingerprint(record)):
         raise InputError(

@@ -42,7 +42,8 @@ def is_small(dev: Sequence[Document]) -> bool:
 def score_dev(predictor: Predictor, dev: Sequence[Document], doubt: bool) -> Report:
     """The report at the threshold that dev chooses, from one pass over it."""
     lowest, scorer = Scorer(), Scorer()
-    pairs = list(zip(dev, Model(predictor).judge(dev, lowest, LOWEST_THRESHOLD), strict=True))
+    found = Model(predictor).judge(dev, lowest, LOWEST_THRESHOLD, heads=False)
+    pairs = list(zip(dev, found, strict=True))
     threshold = choose_threshold(pairs, doubt)
     for gold, predicted in pairs:
         kept = tuple(entity for entity in predicted.entities if (entity.score or 0) > threshold)

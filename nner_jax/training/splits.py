@@ -26,9 +26,9 @@ class Splits:
     dev: Sequence[Document]
     test: Sequence[Document]
 
-    def fingerprints(self) -> dict[str, str]:
+    def fingerprints(self, rules: Rules) -> dict[str, str]:
         """What each split holds, wherever its files lie."""
-        return {name: _fingerprint(documents) for name, documents in vars(self).items()}
+        return {name: _fingerprint(split, rules.heads) for name, split in vars(self).items()}
 
 
 def load_splits(config: DataConfig, seed: int, rules: Rules = Rules()) -> Splits:
@@ -71,10 +71,18 @@ def _read(config: DataConfig, split: str) -> list[Document]:
     return documents
 
 
-def _fingerprint(documents: Sequence[Document]) -> str:
+def _fingerprint(documents: Sequence[Document], with_heads: bool) -> str:
     digest = hashlib.sha256()
     for d in documents:
-        content = [d.text, [entity.key for entity in d.entities], d.tokens, d.sentences, d.tags]
+        content: list[object] = [
+            d.text,
+            [entity.key for entity in d.entities],
+            d.tokens,
+            d.sentences,
+            d.tags,
+        ]
+        if with_heads and any(entity.head for entity in d.entities):
+            content.append([entity.head for entity in d.entities])
         digest.update(json.dumps(content).encode())
     entities = sum(len(document.entities) for document in documents)
     return f"{len(documents)} documents, {entities} entities, sha256 {digest.hexdigest()[:16]}"

@@ -1,0 +1,105 @@
+"""Measures learning from few sentences of BC5CDR, and draws the curve. The same command resumes.
+
+python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
+
+The parts are start, draws and curve; see docs/small_data.md. They need bc5cdr/ in NNER_DATA_DIR.
+"""
+
+import os
+import random
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from absl import app, flags
+
+import nner_jax
+from benchmarks.accuracy import WORKDIR, Outcome, train
+from benchmarks.tables import Row
+from nner_jax.formats import write_documents
+from nner_jax.notes import Notes
+from nner_jax.scoring import LOWEST_THRESHOLD, choose_threshold
+
+PICTURE = flags.DEFINE_string("picture", "docs/learning_curve.svg", "where to draw the curve")
+CORPUS = Path(os.environ.get("NNER_DATA_DIR", ""), "bc5cdr")
+TEST = CORPUS / "test.tsv.gz"
+STARTS = {"scratch": {}, "genia": {"init_from": "genia"}}
+DRAWS = {50: 3, 200: 3, 1000: 1}  # By the number of sentences.
+
+
+def run(name: str, source: Path, seed: int, overrides: dict) -> tuple[Outcome, Path]:
+    workdir = Path(WORKDIR.value, f"{name}-{seed}")
+    row = Row(name, "custom", {"data.train": source, "data.test": TEST, **overrides})
+    return train(row, seed, workdir), workdir
+
+
+def run_draw(start: str, size: int, seed: int) -> tuple[Outcome, Path]:
+    source = Path(WORKDIR.value, f"bc5cdr-{size}-{seed}.jsonl")
+    if not source.exists():
+        drawn = random.Random(seed).sample(nner_jax.read(CORPUS / "train.tsv.gz"), size)
+        write_documents(drawn, str(source), "jsonl", Notes())
+    return run(f"{start}_{size}", source, seed, STARTS[start])
+
+
+def start() -> Iterator[str]:
+    source = CORPUS / "train-200.tsv"
+    scores = [run("start", source, seed, STARTS["genia"])[0]["test"]["f1"] for seed in range(3)]
+    yield f"init_from=genia: test F1 {statistics.mean(scores):.2%} of {scores}"
+    kept, workdir = run("keep", source, 0, STARTS["genia"] | {"keep_labels": True})
+    before, after = (nner_jax.evaluate("genia:test", nner_jax.load(x)) for x in (None, workdir))
+    yield f"keep_labels: test F1 {kept['test']['f1']:.2%}"
+    yield f"  on GENIA's test set {after['f1']:.2%}, and before {before['f1']:.2%}"
+
+
+def draws() -> Iterator[str]:
+    gold, held, losses = nner_jax.read(TEST), 0, []
+    for seed in range(10):
+        outcome, workdir = run_draw("scratch", 200, seed)
+        model, dev, test = nner_jax.load(workdir), outcome["dev"], outcome["test"]["f1"]
+        pairs = zip(gold, model.predict(gold, threshold=LOWEST_THRESHOLD), strict=True)
+        best = nner_jax.evaluate(gold, model, threshold=choose_threshold(pairs, doubt=False))["f1"]
+        low, high = dev["f1_interval"]
+        held += low <= test <= high
+        losses.append(best - test)
+        yield f"dev {dev['f1']:.1%} ({low:.1%} to {high:.1%}), test {test:.1%}, at best {best:.1%}"
+    yield f"the interval holds the test score in {held} of 10 draws"
+    yield f"the threshold loses {statistics.mean(losses):.2%} on average, {max(losses):.2%} at most"
+
+
+def curve() -> Iterator[str]:
+    from matplotlib import figure, rc_context
+
+    axes = figure.Figure((5.5, 3.4), layout="constrained").subplots()
+    for start, label in {"genia": "init_from=genia", "scratch": "from scratch"}.items():
+        scores = {
+            size: [100 * run_draw(start, size, seed)[0]["test"]["f1"] for seed in range(count)]
+            for size, count in DRAWS.items()
+        }
+        means = [statistics.mean(each) for each in scores.values()]
+        (line,) = axes.plot(list(scores), means, marker="o", label=label)
+        for (size, each), mean in zip(scores.items(), means, strict=True):
+            axes.vlines(size, min(each), max(each), line.get_color())
+            yield f"{label}, {size} sentences: {mean:.1f} ({min(each):.1f} to {max(each):.1f})"
+    axes.set(xscale="log", xlabel="annotated sentences", ylabel="BC5CDR test F1")
+    axes.set_xticks(list(DRAWS), map(str, DRAWS))
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
+        axes.figure.savefig(PICTURE.value, metadata={"Date": None})
+
+
+PARTS = {part.__name__: part for part in (start, draws, curve)}
+
+
+def main(argv: Sequence[str]) -> None:
+    names = argv[1:] or list(PARTS)
+    if unknown := [name for name in names if name not in PARTS]:
+        raise app.UsageError(f"unknown part {unknown[0]}. Choose from {', '.join(PARTS)}.")
+    for name in names:
+        for line in PARTS[name]():
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    app.run(main)

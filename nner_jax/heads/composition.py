@@ -1,0 +1,53 @@
+"""The recursion of RBM's composed form, in which a cell carries a vector and a head word.
+
+Tables are indexed by length, row and first word. C is the width of a cell.
+"""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+
+def fill_heads(
+    strengths: Float[Array, "R W"], values: Float[Array, "R W V"], lengths: int
+) -> tuple[Float[Array, "S R W"], Float[Array, "S R W V"]]:
+    """Each span's strength, and the expected value of its head word.
+
+    Of two parts, each is the head in proportion to the exponential of its strength, and the whole
+    is as strong as both. Every split then gives the same cell, so one stands for them all.
+    """
+
+    def grow(
+        carry: tuple[Array, Array], extra: Array
+    ) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+        strength, value = carry
+        word_strength, word_value = (jnp.roll(x, -extra, axis=1) for x in (strengths, values))
+        share = jax.nn.sigmoid(word_strength - strength)[..., None]
+        cell = jnp.logaddexp(strength, word_strength), value + share * (word_value - value)
+        return cell, cell
+
+    nothing = jnp.full_like(strengths, -1e9), jnp.zeros_like(values)
+    return jax.lax.scan(grow, nothing, jnp.arange(lengths))[1]
+
+
+def pass_cells(
+    own: Float[Array, "S R W C"],
+    kernel: Float[Array, "2*C C"],
+    legal: Bool[Array, "S R W"],
+    upward: bool,
+) -> Float[Array, "S R W C"]:
+    """Each cell from its own evidence and two others: upward, the spans that lack its last word
+    and its first; downward, those that add the next word and the one before.
+
+    Through these it hears of every span inside it, or around it. Illegal spans are zero.
+    """
+    padding = ((0, 0), (0, 1) if upward else (1, 0), (0, 0))
+
+    def step(cells: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+        evidence, is_legal = now
+        shifted = jnp.pad(cells[:, 1:] if upward else cells[:, :-1], padding)
+        mixed = evidence + jnp.concatenate([cells, shifted], axis=-1) @ kernel
+        cells = jnp.where(is_legal[..., None], jax.nn.relu(mixed), 0)
+        return cells, cells
+
+    return jax.lax.scan(step, jnp.zeros_like(own[0]), (own, legal), reverse=not upward)[1]

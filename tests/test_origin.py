@@ -1,0 +1,128 @@
+"""Starting from a trained model."""
+
+import logging
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+import nner_jax
+from nner_jax import InputError
+from nner_jax.batching import Examples, Rows, split_documents
+from nner_jax.config import LstmConfig, resolve
+from nner_jax.devices import mesh_of
+from nner_jax.pretrained.vectors import initial_vectors
+from nner_jax.training.experiment import Experiment
+from nner_jax.training.origin import Origin
+from nner_jax.training.step import Stepper
+from tests import helpers
+from tests.helpers import ROOT, documents, keys, named
+
+NEW = ["[drug Zénol] binds [protein Tax].", "We saw [drug quinine] in vitro.", "No [drug Zénol]."]
+OLD_BERT = ROOT / "tests/fixtures/version_1/transformer_bensc"
+
+
+def started(config, origin):
+    """The model before its first step, and the fate of each array."""
+    config = resolve(config, {"init_from": origin})
+    experiment = Experiment(config, documents(NEW), Origin(config))
+    stepper = Stepper(experiment, mesh := mesh_of(jax.devices()))
+    return experiment.predictor(stepper.initial_state().variables, 0.5, mesh), stepper.merge.fates
+
+
+def encoded(predictor):
+    encoder = predictor.network.encoder
+    batch = Examples(split_documents(documents()), encoder.lexicon).batch(Rows(64, [[0, 1]]))
+    variables = {
+        name: each["encoder"] for name, each in predictor.variables.items() if "encoder" in each
+    }
+    return jax.jit(lambda: encoder.apply(variables, batch, False))()[batch.segments > 0]
+
+
+@pytest.mark.parametrize("head", ["rbm", "bensc"])
+@pytest.mark.parametrize("encoder", ["lstm", "transformer"])
+def test_the_encoder_starts_as_it_was_whatever_the_config_says(encoder, head, trained):
+    origin = trained if encoder == "lstm" else OLD_BERT
+    config = helpers.tiny_config("", head, "no such model" if encoder == "transformer" else None)
+    if encoder == "lstm":
+        config.encoder.update(hidden_size=7, word_rate=1.0, input_dropout=0.25)
+    old = nner_jax.load(origin).predictor
+    config.head.update(
+        {**vars(old.network.head.config)} if old.network.head.config.kind == head else {}
+    )
+    new, fates = started(config, origin)
+    np.testing.assert_allclose(encoded(new), encoded(old), atol=1e-5)
+    of_head = {fate for path, fate in fates.items() if path.startswith("params/head")}
+    same_head = old.network.head.config.kind == head
+    assert of_head == ({"kept", "grown"} if same_head else {"drawn anew"})
+    if encoder == "lstm":
+        lexicon = new.network.encoder.lexicon
+        assert ("zénol" in lexicon.words, "é" in lexicon.alphabet) == (True, True)
+        assert new.network.encoder.config.input_dropout == 0.25
+    if (encoder, head) == ("lstm", "rbm"):
+        now, before = (each.variables["params"]["head"]["types"]["kernel"] for each in (new, old))
+        assert (new.labels.names[1], old.labels.names[2]) == ("protein", "protein")
+        np.testing.assert_array_equal(now[:, [0, 2]], before[:, [0, 3]])
+
+
+def test_kept_labels_survive_beside_new_ones(trained, tmp_path, caplog):
+    origin = shutil.copytree(trained / "model", tmp_path / "origin")
+    config = helpers.tiny_config(helpers.write_corpus(tmp_path / "new.jsonl", documents(NEW)))
+    config.update(init_from=str(origin), keep_labels=True)
+    with caplog.at_level(logging.INFO, "nner_jax"):
+        results = nner_jax.train(config, tmp_path / "run")
+    for said in ("it has: protein. New: drug", "Weights kept: ", "grown: encoder/", "gets 4 more"):
+        assert said in caplog.text
+    assert (results["dev"]["f1"], results["dev"]["unscored_labels"]) == (1, ["DNA", "cell"])
+    with pytest.raises(InputError, match="the model in init_from was"):
+        nner_jax.train(config, tmp_path / "run", {"init_from": "genia"})
+
+    shutil.rmtree(origin)
+    nner_jax.load(tmp_path / "run").save(tmp_path / "copy")
+    model = nner_jax.load(tmp_path / "copy")
+    assert model.labels == ("drug", "protein", "DNA", "cell")
+    for ours, theirs in zip(keys(model.predict(documents())), keys(documents()), strict=True):
+        assert {k for k in ours if k[2] in ("DNA", "cell")} == {
+            k for k in theirs if k[2] != "protein"
+        }
+    assert ("Zénol", "drug") in named(model.predict("Zénol binds Tax."))[0]
+    for found in model.predict(documents(), overlap="flat"):
+        spans = sorted({(entity.start, entity.end) for entity in found.entities})
+        assert all(a[1] <= b[0] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"init_from": OLD_BERT}, "of the kind transformer.*--config=custom_transformer"),
+        ({"init_from": "google-bert/bert-base-cased"}, "no nner-jax model is there.*encoder.model"),
+        ({"keep_labels": True}, "needs init_from"),
+    ],
+)
+def test_a_start_that_does_not_fit(corpus, tmp_path, overrides, message):
+    with pytest.raises(InputError, match=message):
+        nner_jax.train(helpers.tiny_config(corpus), tmp_path / "run", overrides)
+    assert not (tmp_path / "run").exists()
+
+
+def test_word_vectors_from_our_models(trained):
+    old = nner_jax.load(trained).predictor
+    row = 1 + old.network.encoder.lexicon.words.index("gene")
+    _, table = initial_vectors(LstmConfig(vectors=str(trained)), ["absent", "gene"])
+    np.testing.assert_allclose(table[2], 0.25 * old.variables["params"]["encoder"]["words"][row])
+    config = LstmConfig(vectors=str(OLD_BERT), word_size=8)
+    _, table = initial_vectors(config, ["gene", "-", "gene-"])
+    np.testing.assert_allclose(table[3], table[1:3].mean(axis=0), atol=1e-6)
+
+
+def test_a_saved_copy_can_have_another_threshold(trained, tmp_path):
+    model = nner_jax.load(trained)
+    model.save(tmp_path, threshold=1)
+    assert (
+        nner_jax.load(tmp_path).predict("Tax")[0].entities == () != model.predict("Tax")[0].entities
+    )
+    with pytest.raises(InputError, match="new or empty folder"):
+        model.save(tmp_path)
+    with pytest.raises(InputError, match="threshold is 2"):
+        model.save(tmp_path / "other", threshold=2)
