@@ -16,6 +16,7 @@ def get_config():
     config.encoder.word_rate = 1.0
     config.encoder.character_size = 25
     config.encoder.hidden_size = 200
+    config.head.form = "factored"
     config.head.undersampling = 25
     config.train.learning_rate = 1e-3
     config.train.schedule = "constant"

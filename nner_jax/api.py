@@ -1,7 +1,7 @@
 """The public functions. JAX is imported only by those that need it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -26,18 +26,21 @@ def load(path: PathLike | None = None) -> "Model":
 
 
 def read(
-    source: PathLike,
+    source: PathLike | Iterable[PathLike],
     format: str = "",
     *,
     tag_names: str = "",
     encoding: str = "",
     offsets: str = "",
+    text_column: str = "",
+    id_column: str = "",
 ) -> list[Document]:
-    """The documents of a file, a folder, "-" or a corpus split such as "genia:test".
+    """The documents of a file, a folder, "-" or a split such as "genia:test"; or of several.
 
     The other arguments settle what the content leaves open. Oddities are logged as warnings.
     """
-    return read_all(source, Reading(format or "", tag_names, encoding, offsets))
+    reading = Reading(format or "", tag_names, encoding, offsets, text_column, id_column)
+    return read_all(source, reading, "source")
 
 
 def train(

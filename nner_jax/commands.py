@@ -47,10 +47,10 @@ def train(
 
 
 def evaluate(
-    input: str,
+    input: list[str],
     reading: Reading,
     model: str | None = None,
-    predictions: str | None = None,
+    predictions: list[str] | None = None,
     output: str | None = None,
     threshold: float | None = None,
     overlap: str | None = None,
@@ -58,11 +58,11 @@ def evaluate(
     """Scores a model, or a file of predictions, against gold annotations."""
     if output is not None and not output.endswith((".json", ".html")):
         raise InputError(f"--output is {output}, but must end in .json or .html.")
-    _protect(output, input, predictions, model)
+    _protect(output, *input, *predictions or (), model)
     report, pairs, matrices = evaluation.evaluate(
         input, model, predictions, threshold, overlap, reading
     )
-    terminal.print_report(input, report)
+    terminal.print_report(", ".join(input), report)
     if output:
         with open_output(output) as stream:
             if output.endswith(".html"):
@@ -74,7 +74,7 @@ def evaluate(
 def predict(
     reading: Reading,
     model: str | None = None,
-    input: str | None = None,
+    input: list[str] | None = None,
     text: str | None = None,
     output: str = "-",
     threshold: float | None = None,
@@ -90,7 +90,8 @@ def predict(
         raise InputError(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
-    _protect(output, input, model or os.fspath(api.BUNDLED_MODEL))
+    _protect(output, *input or (), model or os.fspath(api.BUNDLED_MODEL))
+    reading = dataclasses.replace(reading, purpose="texts")
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
     stream = api.load(model).stream(own, threshold=threshold, overlap=overlap, parse=parse)
@@ -101,17 +102,17 @@ def predict(
     else:
         write_documents(found, output, "jsonl", reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
-    reading.notes.warn(input, only_lost_documents=True)
+    reading.notes.warn(", ".join(input or ()), only_lost_documents=True)
 
 
-def convert(input: str, reading: Reading, output: str = "-", to: str = "jsonl") -> None:
+def convert(input: list[str], reading: Reading, output: str = "-", to: str = "jsonl") -> None:
     """Writes documents in another format."""
-    _protect(output, input)
+    _protect(output, *input)
     write_documents(read_source(input, reading), output, to, reading.notes)
-    reading.notes.warn(input)
+    reading.notes.warn(", ".join(input))
 
 
-def inspect(input: str, reading: Reading) -> None:
+def inspect(input: list[str], reading: Reading) -> None:
     """Shows what a corpus holds, and what reading it dropped or repaired."""
     reading = dataclasses.replace(reading, notes=Notes(limit=None))
     for line in inspection.describe(read_source(input, reading), reading):

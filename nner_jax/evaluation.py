@@ -3,13 +3,14 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
-from nner_jax.errors import InputError
+from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
 from nner_jax.formats import Reading
+from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
 from nner_jax.scoring import Report, Scorer, score_predictions
@@ -17,7 +18,7 @@ from nner_jax.scoring import Report, Scorer, score_predictions
 if TYPE_CHECKING:
     from nner_jax.inference import Model
 
-Documents = PathLike | Iterable[Document]
+Documents = PathLike | Iterable[PathLike] | Iterable[Document]
 
 
 class Evaluation(NamedTuple):
@@ -41,12 +42,11 @@ def evaluate(
         )
     if predictions is not None and (threshold, overlap) != (None, None):
         raise InputError("threshold and overlap apply to a model, not to ready predictions.")
-    documents = read_all(gold, dataclasses.replace(reading, gold=True))
-    if not documents and isinstance(gold, str | os.PathLike):
-        raise InputError(f"{gold}: it holds no documents.")
+    documents = read_all(gold, dataclasses.replace(reading, purpose="gold"), "gold")
     if model is None:
         assert predictions is not None
-        ready = read_all(predictions, Reading(gold=True))
+        own = dataclasses.replace(reading, purpose="predictions", notes=Notes())
+        ready = read_all(predictions, own, "predictions")
         report, predicted = score_predictions(documents, ready)
         return Evaluation(report, list(zip(documents, predicted, strict=True)), {})
     if isinstance(model, str | os.PathLike):
@@ -61,10 +61,20 @@ def evaluate(
     return Evaluation(scorer.report(), pairs, model.matrices())
 
 
-def read_all(source: Documents, reading: Reading) -> list[Document]:
-    """Oddities are logged as warnings."""
-    if not isinstance(source, str | os.PathLike):
-        return list(source)
-    documents = list(read_source(source, reading))
-    reading.notes.warn(source)
+def read_all(source: Documents, reading: Reading, argument: str) -> list[Document]:
+    """Documents as they are, or those of one or several paths. Oddities are logged as warnings."""
+    is_several = isinstance(source, Iterable) and not isinstance(source, str | bytes | Mapping)
+    given: list[Any] = list(source) if is_several else [source]  # type: ignore[arg-type]
+    if all(isinstance(each, Document) for each in given):
+        return given
+    for each in given:
+        if not isinstance(each, str | os.PathLike):
+            raise InputError(
+                f"{argument} holds {brief(each)}, but takes either paths or Documents."
+            )
+    documents = list(read_source(given, reading))
+    name = ", ".join(map(str, given))
+    reading.notes.warn(name)
+    if reading.purpose == "gold" and not documents:
+        raise InputError(f"{name}: it holds no documents.")
     return documents

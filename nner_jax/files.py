@@ -34,7 +34,9 @@ def replacing(path: epath.Path) -> Iterator[epath.Path]:
         if path.exists() and not os.path.isfile(path) and not path.is_dir():
             yield path  # A pipe or a device such as /dev/null is written to, never replaced.
             return
-        path = path.resolve()  # Replace what a link points to, and keep the link.
+        path = epath.Path(
+            os.path.realpath(path)
+        )  # Replace what a link points to, and keep the link.
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _scratch_in(path.parent)
     try:

@@ -10,23 +10,28 @@ from nner_jax.commands import COMMANDS
 from nner_jax.config.schema import SPLITS
 from nner_jax.errors import InputError, suggest
 from nner_jax.formats import FORMATS, WRITERS, Reading
+from nner_jax.formats.reading import CHOICES
 
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
     "workdir": "where training keeps its files (default: runs/<config>)",
     "model": "a model's folder (predict's default: the bundled GENIA model)",
-    "input": "a file, a folder, - for standard input, or a corpus split such as genia:test",
     "text": "the text to find entities in",
-    "predictions": "a file of predictions to score",
     "output": "the file to write; its ending chooses HTML",
     "to": f"the format to write: {', '.join(WRITERS)}",
     "overlap": "nested, any or flat (default: as in the training data)",
     "format": f"instead of detecting it: {', '.join(FORMATS)}",
     "tag_names": "the names of tags that are stored as numbers, such as O,B-PER,I-PER",
     "encoding": "of input that is neither UTF-8 nor UTF-16",
-    "offsets": "what character offsets count: codepoints or utf16",
+    "offsets": "codepoints, utf16, utf8, lf or tokens; and inclusive or exclusive, after a comma",
+    "text_column": "the column or key that holds the text",
+    "id_column": "the column or key that holds the id",
     "coordinator": "HOST:PORT of process 0, to train on several hosts",
     "topology": "a TPU topology such as v5e:4x4",
+}
+_REPEATED_FLAGS = {
+    "input": "a file, a folder, - for standard input, or a split such as genia:test; repeatable",
+    "predictions": "a file of predictions to score; repeatable",
 }
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
@@ -35,7 +40,6 @@ _COUNT_FLAGS = {
     "shard_index": "which of them this is, from 0",
     "profile_steps": "write a profiler trace of this many steps to WORKDIR/profile",
 }
-_READING_FLAGS = ("format", "tag_names", "encoding", "offsets")
 
 
 def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
@@ -60,7 +64,7 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
     if overrides or "overrides" in parameters:
         given["overrides"] = overrides
     if "reading" in parameters:
-        given["reading"] = Reading(**{name: given.pop(name, "") for name in _READING_FLAGS})
+        given["reading"] = Reading(**{name: given.pop(name, "") for name in CHOICES})
     for name in given.keys() - parameters.keys():
         shown = f"config.{next(iter(overrides))}" if name == "overrides" else name
         raise InputError(f"{names[0]} takes no --{shown}. See nner-jax --help.")
@@ -78,7 +82,7 @@ def usage() -> str:
     for name, command in COMMANDS.items():
         lines.append(f"\n{name}: {command.__doc__}")
         for parameter in inspect.signature(command).parameters:
-            taken = {"reading": _READING_FLAGS, "overrides": ()}.get(parameter, [parameter])
+            taken = {"reading": CHOICES, "overrides": ()}.get(parameter, [parameter])
             lines += [f"  --{flag:<14} {values[flag].help}" for flag in taken]
     return "\n".join(lines)
 
@@ -88,6 +92,8 @@ def _define() -> flags.FlagValues:
     values = flags.FlagValues()
     for name, text in _TEXT_FLAGS.items():
         flags.DEFINE_string(name, None, text, flag_values=values)
+    for name, text in _REPEATED_FLAGS.items():
+        flags.DEFINE_multi_string(name, None, text, flag_values=values)
     for name, text in _COUNT_FLAGS.items():
         flags.DEFINE_integer(name, None, text, lower_bound=0, flag_values=values)
     text = "the score that an entity must exceed (default: the one chosen on dev)"

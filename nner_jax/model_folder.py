@@ -90,7 +90,8 @@ def read(folder: epath.Path) -> Saved:
             f"{folder}: damaged or edited, since {DESCRIPTION} and {WEIGHTS} do not match their "
             f"checksum. {_REMEDY}"
         )
-    description = {"combinations": [], "kept": 0, "packages": {}} | description  # Since version 2.
+    # What version 1 lacked.
+    description = {"combinations": [], "kept": 0, "packages": {}, "text": {}} | description
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
 
 

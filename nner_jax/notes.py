@@ -13,6 +13,7 @@ class Notes:
         self.counts: Counter[str] = Counter()
         self.places: defaultdict[str, list[str]] = defaultdict(list)
         self._limit = limit
+        self._labels: defaultdict[str, list[str]] = defaultdict(list)
         self._losing: set[str] = set()
 
     def add(self, kind: str, place: str, *, loses_document: bool = False) -> None:
@@ -21,6 +22,15 @@ class Notes:
             self.places[kind].append(place)
         if loses_document:
             self._losing.add(kind)
+
+    def see_label(self, label: str, place: str) -> None:
+        """Notes the first use of a label that differs from an earlier one only by case."""
+        spellings = self._labels[label.casefold()]
+        if label not in spellings:
+            spellings.append(label)
+            if spellings[1:]:
+                twins = " and ".join(map(repr, spellings))
+                self.add("labels that differ only by case, kept apart", f"{place} {twins}")
 
     def warn(self, source: object, *, only_lost_documents: bool = False) -> None:
         """Logs a line for each kind."""

@@ -76,9 +76,9 @@ def test_conll03_under_either_name(tmp_path):
 
 @pytest.mark.parametrize(("corpus", "folder"), [("ace2005", "bc/adj"), ("ace2004", "nwire")])
 def test_ace_in_the_ldc_layout(tmp_path, corpus, folder):
-    sgm = '<DOC>\n<DOCID> CNN.01 </DOCID>\n<TEXT\n a="b">\n'
+    sgm = '<DOC>\n<DOCID> CNN.01 </DOCID><DOCTYPE>NEWS</DOCTYPE>\n<TEXT\n a="b">\n'
     sgm += "AT&amp;T and B&AMP;Q of\nOhio sued him.\n</TEXT></DOC>"
-    counted = "\n CNN.01 \n\nAT&amp;T and B&AMP;Q of\nOhio sued him.\n"
+    counted = "\n CNN.01 NEWS\n\nAT&amp;T and B&AMP;Q of\nOhio sued him.\n"
 
     def span(tag, text):
         start, quoted = counted.index(text), text.replace("&", "&amp;")
@@ -111,6 +111,7 @@ def test_ace_in_the_ldc_layout(tmp_path, corpus, folder):
         [("CNN", "ORG"), ("AT&T", "ORG"), ("B&Q of\nOhio", "ORG"), ("Ohio", "GPE"), ("him", "PER")]
     ]
     (found,) = read_source(f"{corpus}:dev", Reading(), *places)
+    assert found.text.split()[:2] == ["CNN.01", "AT&T"]  # A header stays only if it has a mention.
     assert [found.text[slice(*e.head)] for e in found.entities[-3:]] == ["Ohio", "Ohio", "him"]
     with pytest.raises(InputError, match=r"test\.txt:1: .*absent\.apf\.xml"):
         list(read_source(f"{corpus}:test", Reading(), *places))

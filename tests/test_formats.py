@@ -81,7 +81,7 @@ def test_brat_however_it_was_saved(tmp_path, resaving):
 def test_plain_text_stays_whole_and_is_no_training_data(tmp_path, text):
     assert [each.text for each in read(tmp_path, text)[0]] == [text]
     with pytest.raises(InputError, match="--format"):
-        read(tmp_path, text, gold=True)
+        read(tmp_path, text, purpose="gold")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_plain_text_stays_whole_and_is_no_training_data(tmp_path, text):
         ('{"text": "a"}\n{"text": "b"\n{"text": "c"}\n', "data:2: not valid JSON"),
         ('{"text": "a"}\n\n[1]\n', "data:3, record 1: expected a JSON object"),
         ('[{"text": "a"},\n{"text": "b"}', "data:2: expected , or ]"),
-        ('{"txt": "a"}', 'data:1: a record needs "text"'),
+        ('{"first": "a", "second": "b"}', 'data:1: a record needs "text"'),
         ('{"text": 5}', '"text" is 5, but must be a string'),
         ('{"text": "a", "entities": [{"start": 0}]}', 'expected an object with "end"'),
         ('{"text": "a", "format_version": 2}', "format_version is 2"),
@@ -99,11 +99,11 @@ def test_plain_text_stays_whole_and_is_no_training_data(tmp_path, text):
         (record("abc", (2, 2, "X")), "is empty"),
         (record("abc", (True, 2, "X")), "whole number"),
         (record("abc", (0, 1, None)), "a label is None"),
-        (record("abc", (0, 2, "X", "abc")), "covers 'ab', but its text is 'abc'"),
+        (record("abc", (0, 2, "X", "ba")), "covers 'ab', but its text is 'ba'"),
         (record("a " * 300, *((0, n, "X") for n in range(1, 300, 2))), "at most 100 deep"),
         ('{"tokens": ["a"], "ner_tags": [1]}', "--tag_names"),
         ('{"tokens": ["a"], "ner_tags": ["O", "O"]}', "1 tokens but 2 tags"),
-        ('{"tokens": ["a"], "ner": [[0, 0, "X"]]}', "fits no known format"),
+        ('{"tokens": ["a", "b"], "ner": [[0, 1, "X"]]}', "--offsets=inclusive"),
         ('{"tokenized_text": ["a"], "ner": [[0, 1, "X"]]}', "outside the 1 tokens"),
         ('{"sentences": [["a"], ["b"]], "ner": [[], [[0, 0, "X"]]]}', "outside its sentence"),
         ("a O\nb O\nc PER\nd B-X\n", "data:3: 'PER' is no tag"),
@@ -156,10 +156,11 @@ def test_flags_settle_what_is_ambiguous(tmp_path):
     numbered, _ = read(tmp_path, '{"tokens": ["a", "b"], "ner_tags": [1, 0]}', tag_names="O,B-X")
     assert named(numbered) == [[("a", "X")]]
     assert named(read(tmp_path, b"caf\xe9 B-X\n", encoding="cp1252")[0]) == [[("café", "X")]]
-    browser = record("😀😀 the gene here", (9, 13, "X"))
+    assert named(read(tmp_path, record("😀😀 the gene here", (9, 13, "X")))[0]) == [[("gene", "X")]]
+    browser = lines([{"text": "😀他在北京读书", "label": [[4, 6, "X"]]}])
     with pytest.raises(InputError, match="--offsets=utf16"):
         read(tmp_path, browser)
-    assert named(read(tmp_path, browser, offsets="utf16")[0]) == [[("gene", "X")]]
+    assert named(read(tmp_path, browser, offsets="utf16")[0]) == [[("北京", "X")]]
     assert named(read(tmp_path, record("😀😀 the gene", (9, 13, "X", "gene")))[0]) == [
         [("gene", "X")]
     ]
@@ -179,7 +180,7 @@ def test_long_records_stream_and_the_size_limit_holds(tmp_path, monkeypatch):
     monkeypatch.setattr("nner_jax.formats.text_stream._PIECE", 7)
     for name in ("w2ner", "label-studio", "layered"):
         assert len(read(tmp_path, SAMPLES[name][1])[0]) == 2
-    for module in ("text_stream", "json_stream"):
+    for module in ("text_stream", "records.stream"):
         monkeypatch.setattr(f"nner_jax.formats.{module}.MAX_DOCUMENT_CHARACTERS", 50)
     for content in ("word " * 99, record("word " * 99)):
         with pytest.raises(InputError, match="at most 50,000,000 characters"):

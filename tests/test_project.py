@@ -11,7 +11,17 @@ from nner_jax.config import flatten, resolve
 from tests.helpers import ROOT
 
 LAYERS = [
-    {"errors", "document", "nesting", "notes", "files", "progress", "allocator", "config"},
+    {
+        "errors",
+        "document",
+        "nesting",
+        "notes",
+        "files",
+        "progress",
+        "allocator",
+        "extras",
+        "config",
+    },
     {"model_folder"},
     {"text", "formats", "corpora", "scoring", "reports"},
     {"batching", "devices"},

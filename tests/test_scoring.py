@@ -9,8 +9,7 @@ from seqeval.metrics import f1_score, precision_score, recall_score
 import nner_jax
 from nner_jax import Document, Entity, nesting
 from nner_jax.formats import Reading
-from nner_jax.formats.checks import Source
-from nner_jax.formats.token_records import parse_hugging_face
+from nner_jax.formats.records import read_records
 from nner_jax.scoring import USUAL_THRESHOLD, choose_threshold
 from nner_jax.scoring.mistakes import find_mistakes
 from tests.helpers import document
@@ -29,9 +28,15 @@ spans = st.sets(
 @pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 def test_flat_scores_equal_seqeval(sentences):
     sides = [[[pair[side] for pair in sentence] for sentence in sentences] for side in (0, 1)]
-    source = Source("test", "", Reading())
     gold, predicted = (
-        [parse_hugging_face({"tokens": ["w"] * len(row), "ner_tags": row}, source) for row in side]
+        list(
+            read_records(
+                (("", {"tokens": ["w"] * len(row), "ner_tags": row}) for row in side),
+                Reading(),
+                "",
+                "",
+            )
+        )
         for side in sides
     )
     report = nner_jax.evaluate(gold, predictions=predicted)

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nner_jax.batching import split_documents
 from nner_jax.text import sentence_breaks, split_words
+from nner_jax.text.rules import TextRules, fold
 from nner_jax.text.sentences import sentence_starts
 from tests.helpers import document
 
@@ -47,6 +49,8 @@ def test_given_tokens_cut_words():
         "Dr. Smith met Mr. J. R. Ewing. |They left.",
         "See Fig. 3 and Lee et al. (1999), e.g. IL-2. |E. coli grew.",
         "It needs kinase C. |The U.S. Army bought 3.5 tons.",
+        "It needs cyclin A. |T cells lack vitamin D. |Patients of John F. Kennedy and A. Smith do.",
+        "Most cells hold more X. |Cells of director J. Smith and protein A. B. Lee do not.",
         '"Why?" she asked. |"Because!" |He left.',
         "Acme Inc. Chairman Lee spoke.\r\n|It rained\r\nall day\r\n\r\n|next part",
         "你好。|再见！|好",
@@ -63,3 +67,21 @@ def test_only_training_data_keeps_a_break_out_of_an_entity():
     starts = split_words(example.text)[1]
     assert sentence_breaks(example, starts, keep_entities_whole=False) == {5}
     assert sentence_breaks(example, starts, keep_entities_whole=True) == set()
+
+
+@pytest.mark.parametrize(
+    ("typeset", "plain"),
+    [("κB", "kappaB"), ("α", "alpha"), ("Δ32", "Delta32"), ("\u2010", "-"), ("ﬁbre", "fibre"),
+     ("’", "'"), ("e\u0301", "é"), ("λόγος", "λόγος"), ("η", "η"), ("東", "東")],
+)  # fmt: skip
+def test_what_means_the_same_is_folded(typeset, plain):
+    assert fold(typeset) == plain
+
+
+def test_rules_change_what_a_model_reads_and_no_offset():
+    text = document("✔️ Use TNF\u2010α and cyclin A. Some 😀 do.")
+    old, new = (split_documents([text], rules) for rules in (TextRules(), TextRules.of([])))
+    assert " ".join(new.spellings[form] for form in new.forms[:5]) == "Use TNF - alpha and"
+    assert (new.starts[:2].tolist(), len(new.forms), len(new.sentence_edges)) == ([3, 7], 11, 3)
+    assert (old.spellings[4], len(old.forms), len(old.sentence_edges)) == ("α", 13, 2)
+    assert not TextRules.of([document("I ❤️ NY", (0, 7, "SLOGAN"))]).skip_emoji

@@ -48,9 +48,10 @@ def test_frozen_vectors_keep_words_beyond_the_training_data(tmp_path):
         (b"the 1 nan 3\n", "not finite"),
         (FILES["binary"][:-6], "promises 4 vectors, but it holds 3"),
         (FILES["gzipped binary"][:-12], "damaged gzip"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText model. Use the .vec"),
         (b"other 1 2 3\n", "none of the training words"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_vector_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
@@ -64,3 +65,9 @@ def test_a_word_from_a_piece_table_is_the_mean_of_its_pieces(tiny_bert):
     assert table.shape == (4, 8)
     np.testing.assert_allclose(table[3], table[1:3].mean(axis=0), atol=1e-6)
     assert table[1:].std() == pytest.approx(0.3)
+
+
+def test_extra_words_are_whole_pieces_of_the_source(tiny_bert):
+    config = LstmConfig(vectors=str(tiny_bert), word_size=8, extra_words=3)
+    words, table = initial_vectors(config, ["the", "x1"])
+    assert (words, len(table)) == (["the", "x1", "gene", "cell"], 5)

@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from jaxtyping import Bool, Int, UInt32
 
 from nner_jax.document import Document
-from nner_jax.text import sentence_breaks, split_words
+from nner_jax.text import TextRules, sentence_breaks, split_words
+from nner_jax.text.rules import EMOJI, fold
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,12 @@ class Words:
         return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(self.spellings))
 
 
-def split_documents(documents: Sequence[Document], *, keep_entities_whole: bool = False) -> Words:
+def split_documents(
+    documents: Sequence[Document],
+    rules: TextRules = TextRules(),
+    *,
+    keep_entities_whole: bool = False,
+) -> Words:
     """Tokenises. Only training data may `keep_entities_whole`: elsewhere it would leak the gold."""
     form_ids: defaultdict[str, int] = defaultdict(count().__next__)
     tag_ids: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
@@ -42,6 +48,10 @@ def split_documents(documents: Sequence[Document], *, keep_entities_whole: bool 
     document_edges, sentence_edges = [0], [0]
     for document in documents:
         words, word_starts, word_ends = split_words(document.text, document.tokens)
+        if rules.skip_emoji and not document.text.isascii() and EMOJI.search(document.text):
+            seen = [not EMOJI.search(word) for word in words]
+            words = list(compress(words, seen))
+            word_starts, word_ends = (list(compress(x, seen)) for x in (word_starts, word_ends))
         base = len(forms)
         forms.extend(map(form_ids.__getitem__, words))
         starts.extend(word_starts)
@@ -53,13 +63,18 @@ def split_documents(documents: Sequence[Document], *, keep_entities_whole: bool 
             if document.tags:
                 word_tags[first:stop] = [tag_ids[document.tags[index]]] * (stop - first)
         tags.extend(word_tags)
-        breaks = sentence_breaks(document, word_starts, keep_entities_whole=keep_entities_whole)
+        breaks = sentence_breaks(
+            document,
+            word_starts,
+            keep_entities_whole=keep_entities_whole,
+            letter_ends=rules.letter_ends,
+        )
         sentence_edges.extend(base + word for word in sorted(breaks | {len(words)}) if word)
         document_edges.append(len(forms))
     continues_token = np.zeros(len(forms) + 1, bool)
     continues_token[np.asarray(continuing)] = True
     return Words(
-        spellings=list(form_ids),
+        spellings=[fold(x) if rules.fold and not x.isascii() else x for x in form_ids],
         forms=np.asarray(forms),
         tag_names=list(tag_ids),
         tags=np.asarray(tags),

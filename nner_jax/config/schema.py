@@ -46,6 +46,8 @@ class DataConfig:
     tag_names: str = ""
     encoding: str = ""
     offsets: str = ""
+    text_column: str = ""
+    id_column: str = ""
     dev_share: float = _number(0.1, 0.001, 0.5)
     folds: int = _number(0, most=100)
     corpus_dir: str = ""
@@ -57,6 +59,7 @@ class LstmConfig:
     kind: str = "lstm"
     vectors: str = MINILM
     freeze_vectors: bool = False
+    extra_words: int = _number(0, most=10_000_000)
     word_rate: float = _number(0.25, 0.001, 10)
     lowercase: bool = True
     word_size: int = _number(200, 1)
@@ -88,7 +91,7 @@ class TransformerConfig:
 @dataclass(frozen=True)
 class RbmConfig:
     kind: str = "rbm"
-    form: str = _choice("factored", "composed", "printed", "no_chart")
+    form: str = _choice("composed", "factored", "printed", "no_chart")
     modification: bool = True
     undersampling: int = _number(0)
     max_span_length: int = _number(0, most=128)

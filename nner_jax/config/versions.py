@@ -18,7 +18,10 @@ FORMAT_VERSION = 2
 IMPLIED: dict[int, dict[str, Any]] = {
     1: {
         "data.folds": 0,
+        "data.id_column": "",
+        "data.text_column": "",
         "encoder.affix_rate": 0.25,
+        "encoder.extra_words": 0,
         "encoder.max_word_pieces": 32,
         "head.candidate_threshold": 0.01,
         "head.cell_size": 24,
@@ -40,10 +43,14 @@ class Rules:
     stable_split: bool = True  # Documents are held out by their text, not by a shuffle.
     combinations: bool = True  # Several labels on one span are learned.
     heads: bool = True  # Head words are part of a corpus's fingerprint.
+    text: bool = True  # The model gets the `TextRules` of its data.
     doubt_dev: bool = True  # Dev chooses a threshold or a checkpoint only on clear evidence.
 
 
-RULES = {1: Rules(stable_split=False, combinations=False, heads=False, doubt_dev=False), 2: Rules()}
+RULES = {
+    1: Rules(stable_split=False, combinations=False, heads=False, text=False, doubt_dev=False),
+    2: Rules(),
+}
 
 
 def check_version(version: object, place: object) -> int:

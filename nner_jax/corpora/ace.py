@@ -33,6 +33,7 @@ def _lists(request: Request) -> Path:
         raise InputError(
             f"{request.name} needs the lists of its split, train.txt, dev.txt and test.txt. "
             f"Put them in {folders()[0]}/ace-splits/{request.name}, "
-            "or pass --config.data.split_lists=FOLDER."
+            "or below a folder that you name in NNER_DATA_DIR. In training, the key "
+            "data.split_lists may name them too."
         )
     return found

@@ -27,6 +27,7 @@ class Request:
         if named is None:
             raise InputError(
                 f"{self.name} is not downloaded for you. Put {contents} in "
-                f"{folders()[0] / self.name}, or pass --config.data.corpus_dir=FOLDER."
+                f"{folders()[0] / self.name}, or in {self.name}/ of a folder that you name in "
+                "NNER_DATA_DIR. In training, the key data.corpus_dir may name it too."
             )
         return named

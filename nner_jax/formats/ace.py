@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from nner_jax.document import Document, Span
@@ -12,14 +13,22 @@ from nner_jax.formats.text_stream import Text
 from nner_jax.formats.xml import parse_xml
 
 _AMPERSAND = re.compile("&amp;", re.IGNORECASE)
+# What these hold is about the document. It becomes spaces, so that offsets stay the LDC's.
+_HEADER = re.compile(r"(DOCID|DOCNO|DOCTYPE|DATE_?TIME|END_?TIME)\b")
 
 
-def read_ace(sgm: Text, apf: Text, reading: Reading) -> Document:
+def read_ace(sgm: Text, annotations: Sequence[Text], reading: Reading) -> Document:
     """The extent, the head and the entity's type of every mention."""
+    (apf,) = annotations
     name = sgm.path.rpartition("/")[2].removesuffix(".sgm")
     source = Source(apf.name, name, Reading(offsets="codepoints", notes=reading.notes))
     # Offsets count the file without its tags, with one character a line break and five an "&amp;".
-    counted = re.sub(r"<[^<>]*>", "", sgm.whole().replace("\r\n", "\n"))
+    parts = ["", *re.split(r"<([^<>]*)>", sgm.whole().replace("\r\n", "\n"))]
+    counted, headers = "", []
+    for tag, content in zip(parts[::2], parts[1::2], strict=True):
+        if _HEADER.match(tag):
+            headers.append((len(counted), len(counted) + len(content)))
+        counted += content
     ampersands = [found.start() for found in _AMPERSAND.finditer(counted)]
     text = _AMPERSAND.sub("&", counted)
 
@@ -48,4 +57,7 @@ def read_ace(sgm: Text, apf: Text, reading: Reading) -> Document:
             )
     if 2 * mismatched > len(mentions):
         raise source.error(f"most of its offsets miss their text. Was {sgm.name} changed?")
+    for start, end in (map(decoded, header) for header in headers):
+        if not any(mention.start < end and start < mention.end for mention in mentions):
+            text = text[:start] + re.sub(r"\S", " ", text[start:end]) + text[end:]
     return from_text(text, mentions, source)

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 from nner_jax.document import Document, Entity, Span, reading_order
 from nner_jax.errors import InputError, brief
-from nner_jax.formats.offsets import Mention, in_code_points
+from nner_jax.formats.offsets import Habits, Mention, in_code_points
 from nner_jax.formats.reading import (
     MAX_DOCUMENT_CHARACTERS,
     MAX_NESTING,
     Reading,
+    flag,
     too_deep,
     too_large,
 )
 from nner_jax.nesting import depth
 from nner_jax.notes import Notes
 from nner_jax.text import split_words
+from nner_jax.text.tokeniser import is_inside_word
 
 DISCONTINUOUS = "discontinuous entities, left out"
 NO_ENTITIES = "documents without entities"
@@ -29,6 +31,11 @@ class Source(NamedTuple):
     place: str  # For messages: "file:line".
     id: str | int
     reading: Reading
+    habits: Habits | None = None  # Those of its file.
+
+    def counting(self, offsets: str) -> "Source":
+        """For offsets whose unit is beyond doubt, whatever the user said of other files."""
+        return self._replace(reading=Reading(offsets=offsets, notes=self.reading.notes))
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
@@ -44,7 +51,9 @@ def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: 
         raise too_large(source.place)
     typed = [_typed(mention, source) for mention in mentions]
     entities: dict[tuple[int, int, str], Entity] = {}
-    for mention in in_code_points(text, typed, source.place, source.reading):
+    for mention in in_code_points(
+        text, typed, source.place, source.reading, source.habits or Habits()
+    ):
         entity = _trimmed(text, mention, source)
         if entity and entities.setdefault(entity.key, entity) is not entity:
             source.note("repeated entities, counted once", entity.text)
@@ -80,6 +89,8 @@ def from_tokens(
             raise source.error(
                 f"the {label} entity at tokens [{start}, {end}) is empty or lies outside the "
                 f"{len(tokens)} tokens."
+                + f" If ends are inclusive, pass {flag('offsets', 'inclusive')}."
+                * (start == end)
             )
         if quoted and _squeezed([quoted]) != _squeezed(tokens[start:end]):
             source.note("entities whose text differs from their tokens, kept by offsets", quoted)
@@ -89,7 +100,7 @@ def from_tokens(
     return from_text(
         "\n".join(lines),
         located,
-        source._replace(reading=Reading(offsets="codepoints", notes=source.reading.notes)),
+        source.counting("codepoints"),
         tokens=spans,
         sentences=_joined_spans(lines),
         tags=None if tags is None else tuple(tags),
@@ -183,9 +194,12 @@ def _note_oddities(document: Document, place: str, notes: Notes) -> None:
         return
     if len(entities) > MAX_NESTING and depth(entities) > MAX_NESTING:
         raise too_deep(place)
-    starts, ends = map(set, split_words(document.text, document.tokens)[1:])
+    text, token_edges = document.text, None
     for entity in entities:
-        if entity.start not in starts or entity.end not in ends:
+        notes.see_label(entity.label, place)
+        if inside := {at for at in (entity.start, entity.end) if is_inside_word(text, at)}:
+            token_edges = token_edges or set(chain.from_iterable(document.tokens or ()))
+        if inside and not inside.issubset(token_edges or ()):
             notes.add(
                 "entities that start or end inside a word, kept", f"{place} {brief(entity.text)}"
             )

@@ -1,35 +1,17 @@
 """Reads a token a line, with one tag column for each level of nesting."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 from nner_jax.document import Document
-from nner_jax.errors import InputError
+from nner_jax.errors import brief
 from nner_jax.formats.checks import Source, from_tokens
+from nner_jax.formats.column_layout import NEW_DOCUMENT, NO_TAG, Layout, Row, is_header, layout_of
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading, too_large
 from nner_jax.formats.tags import TAG, decode_tags, name_tag
 from nner_jax.formats.text_stream import Text
-
-_NEW_DOCUMENT = re.compile(
-    r"\s*(?:-DOCSTART-(?:\s.*)?|###(MEDLINE:\S+)\s*|# newdoc(?: id = (.*))?)"
-)
-_CHUNKS = frozenset("NP VP PP ADJP ADVP SBAR PRT CONJP INTJ LST UCP NC VC PC".split())
-_NO_TAG = ("_", "-")
-_HEADERS = ("token", "tokens", "word", "words", "form")
-
-Row = list[str]
-
-
-@dataclass(frozen=True)
-class _Layout:
-    width: int
-    token: int
-    part_of_speech: int | None
-    tags: list[int]
 
 
 @dataclass
@@ -40,8 +22,8 @@ class _Draft:
     parts_of_speech: list[str] = field(default_factory=list)
     size: int = 0
 
-    def add(self, rows: Sequence[Row], layout: _Layout, source: Source) -> None:
-        for column in layout.tags:
+    def add(self, rows: Sequence[Row], layout: Layout, source: Source) -> None:
+        for column in layout.tags + layout.blank:
             self.mentions += decode_tags([row[column] for row in rows], source, self.size)
         if layout.part_of_speech is not None:
             self.parts_of_speech += [row[layout.part_of_speech] for row in rows]
@@ -52,25 +34,9 @@ class _Draft:
         return from_tokens(self.sentences, self.mentions, self.source, self.parts_of_speech or None)
 
 
-def looks_like_columns(lines: Sequence[str]) -> bool:
-    rows = _sample(lines)
-    if not rows:
-        return any(map(_NEW_DOCUMENT.fullmatch, lines))
-    width = _usual_width(rows)
-    tagged = [
-        row for row in rows if len(row) == width and any(TAG.fullmatch(cell) for cell in row[1:])
-    ]
-    # In prose, a word such as "B-cell" stands anywhere in a line; a column of tags has many O's.
-    return (
-        2 * len(tagged) > len(rows)
-        and bool(_tag_columns(tagged, width, numbers=False))
-        and ("\t" in "".join(lines[:20]) or width == 2 or any("O" in row[1:] for row in tagged))
-    )
-
-
 def read_columns(text: Text, reading: Reading) -> Iterator[Document]:
     """Until a line such as -DOCSTART- divides the file, each sentence is a document."""
-    layout = _layout(text, reading)
+    layout = layout_of(text.head_lines(), text.name, reading)
     ids = (f"{text.id_prefix}{number}" for number in count(1))
     document: _Draft | None = None
     for source, rows in _blocks(text, layout, reading):
@@ -88,22 +54,49 @@ def read_columns(text: Text, reading: Reading) -> Iterator[Document]:
         yield document.finish()
 
 
-def _blocks(text: Text, layout: _Layout, reading: Reading) -> Iterator[tuple[Source, list[Row]]]:
+def looks_like_tagged_lines(lines: Sequence[str]) -> bool:
+    items = [item for line in lines[:-1] or lines for item in line.split()]
+    return len(items) > 1 and all("|" in x and TAG.fullmatch(x.rpartition("|")[2]) for x in items)
+
+
+def read_tagged_lines(text: Text, reading: Reading) -> Iterator[Document]:
+    """A sentence a line, of word|TAG or word|POS|TAG."""
+    sentences = ((number, line.split()) for number, line in text.lines() if line.strip())
+    for index, (number, items) in enumerate(sentences, start=1):
+        source = Source(f"{text.name}:{number}", f"{text.id_prefix}{index}", reading)
+        rows = [item.rsplit("|", min(2, *(x.count("|") for x in items[:3]))) for item in items]
+        for item, row in zip(items, rows, strict=True):
+            if len(row) < max(2, len(rows[0])):
+                raise source.error(f"{brief(item)} is no word|TAG.")
+        tokens, *middle, tags = zip(*rows, strict=True)
+        mentions = decode_tags([name_tag(tag, source) for tag in tags], source)
+        yield from_tokens([tokens], mentions, source, middle[0] if middle else None)
+
+
+def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Source, list[Row]]]:
     """The rows of each sentence, and no rows for the start of a document."""
     rows: list[Row] = []
-    first, size, divided = Source(text.name, "", reading), 0, False
+    first = top = Source(text.name, "", reading)
+    size, divided, sentence = 0, False, ""
     for number, line in text.lines():
         source = Source(f"{text.name}:{number}", "", reading)
-        row, marker = _cells(line), _NEW_DOCUMENT.fullmatch(line)
-        if marker or not row:
+        row, marker = layout.cells(line), NEW_DOCUMENT.fullmatch(line)
+        name = (
+            row[layout.sentence] if layout.sentence is not None and row[layout.sentence :] else ""
+        )
+        if marker or not row or name not in ("", sentence):
             if rows:
                 yield first, rows
             if marker:
                 yield source._replace(id=marker[1] or marker[2] or ""), []
             divided |= bool(marker)
-            rows, size = [], 0 if marker or not divided else size
-        elif _is_comment(row, layout) or (number == 1 and _is_header(row, layout)):
+            rows, size, sentence = [], 0 if marker or not divided else size, name
+        if marker or not row:
+            continue
+        if layout.is_comment(line, row) or (first is top and is_header(row)):
             source.note("comment and header lines, skipped", line)
+        elif layout.indexed and not row[0].isdecimal() and row[0][:1].isdecimal():
+            source.note("rows of ranges and empty nodes, skipped", line)
         else:
             first = first if rows else source
             rows.append(_checked(row, layout, source))
@@ -114,69 +107,14 @@ def _blocks(text: Text, layout: _Layout, reading: Reading) -> Iterator[tuple[Sou
         yield first, rows
 
 
-def _cells(line: str) -> Row:
-    line = line.strip(" \t\ufeff")
-    return re.split(r" *\t[ \t]*" if "\t" in line else " +", line) if line else []
-
-
-def _has_tags(row: Row, layout: _Layout) -> bool:
-    cells = [row[column] for column in layout.tags] if len(row) == layout.width else ["?"]
-    return all(TAG.fullmatch(cell) or cell in _NO_TAG or cell.isdecimal() for cell in cells)
-
-
-def _is_comment(row: Row, layout: _Layout) -> bool:
-    return row[0].startswith("#") and not _has_tags(row, layout)
-
-
-def _is_header(row: Row, layout: _Layout) -> bool:
-    return any(cell.lower() in _HEADERS for cell in row) and not _has_tags(row, layout)
-
-
-def _checked(row: Row, layout: _Layout, source: Source) -> Row:
+def _checked(row: Row, layout: Layout, source: Source) -> Row:
     if len(row) != layout.width:
         raise source.error(f"it has {len(row)} columns, and the lines around it {layout.width}.")
     for column in layout.tags:
-        row[column] = "O" if row[column] in _NO_TAG else name_tag(row[column], source)
-    return row
-
-
-def _sample(lines: Sequence[str]) -> list[Row]:
-    rows = [_cells(line) for line in lines if not _NEW_DOCUMENT.fullmatch(line)]
-    return [row for row in rows if row and (row[0][0] != "#" or TAG.fullmatch(row[-1]))]
-
-
-def _usual_width(rows: Sequence[Row]) -> int:
-    return Counter(map(len, rows)).most_common(1)[0][0]
-
-
-def _tag_columns(rows: Sequence[Row], width: int, numbers: bool) -> list[int]:
-    def is_tag(cell: str) -> bool:
-        return bool(TAG.fullmatch(cell)) or cell in _NO_TAG or (numbers and cell.isdecimal())
-
-    columns = [c for c in range(1, width) if 2 * sum(is_tag(row[c]) for row in rows) > len(rows)]
-    return columns[-1:] if numbers else columns
-
-
-def _layout(text: Text, reading: Reading) -> _Layout:
-    rows = _sample(text.head_lines()) or [["", "O"]]
-    width = _usual_width(rows)
-    if width < 2:
-        raise InputError(f"{text.name}: columns need a token and a tag on each line.")
-    rows = [row for row in rows if len(row) == width]
-    indexed = width > 2 and sum(row[0].isdecimal() for row in rows) >= max(len(rows) - 1, 1)
-    indexed &= not all(TAG.fullmatch(row[1]) for row in rows)
-    token = int(indexed)
-    if all(TAG.fullmatch(row[token]) for row in rows) and len({row[token] for row in rows}) > 1:
-        raise InputError(f"{text.name}: column {token + 1} holds tags, but must hold the tokens.")
-    tags = [c for c in _tag_columns(rows, width, numbers=False) if c > token]
-    tags = tags or _tag_columns(rows, width, numbers=True) or [width - 1]
-    others = [column for column in range(token + 1, width) if column not in tags]
-    # CoNLL's column of syntactic chunks looks like entity tags.
-    for column in tags[:-1]:
-        labels = {row[column][2:] for row in rows if TAG.fullmatch(row[column])} - {""}
-        if labels <= _CHUNKS and len(labels) > (0 if others else 1):
-            tags.remove(column)
-            reading.notes.add(
-                "columns of syntactic chunks, ignored", f"{text.name} column {column + 1}"
+        if row[column] != "O":
+            row[column] = (
+                "O" if row[column] in NO_TAG else name_tag(row[column], source, layout.strict)
             )
-    return _Layout(width, token, others[0] if others == [token + 1] else None, tags)
+    for column in layout.blank:
+        row[column] = row[column] if TAG.fullmatch(row[column]) else "O"
+    return row

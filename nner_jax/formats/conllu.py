@@ -90,11 +90,10 @@ class _Draft:
             self.mentions.append(Mention(spans[first][0], spans[stop - 1][1], label, head=head))
 
     def finish(self) -> Document:
-        reading = Reading(offsets="codepoints", notes=self.source.reading.notes)
         return from_text(
             "".join(self.parts)[:-1],
             self.mentions,
-            self.source._replace(reading=reading),
+            self.source.counting("codepoints"),
             tokens=tuple(self.tokens),
             sentences=tuple(self.sentences),
             tags=tuple(self.tags) if set(self.tags) != {"_"} else None,
@@ -172,14 +171,16 @@ def _sentences(text: Text, reading: Reading) -> Iterator[tuple[dict[str, str], l
                 else:
                     (early if found["opened"] else words[-1].brackets).append(found)
         else:
-            if int(index[1]) in joined:
-                # Words that spell their range stay joined. Others ("de el" for "del") stand apart.
-                fits, spelled = spelled.startswith(row[1]), spelled.removeprefix(row[1])
-                spaced = spaced_after if int(index[1]) == joined[-1] else not fits
             parent = int(row[6]) - 1 if row[6].isdecimal() and len(row[6]) < 10 else _UNPARSED
             tag = row[4] if row[3] == "_" else row[3]
             words.append(_Word(row[1], tag, parent, misc, source, spaced, early + brackets))
             early = []
+            if joined and int(index[1]) == joined[-1]:
+                # Words that spell their range stay joined. Others ("de el" for "del") stand apart.
+                parts = words[-len(joined) :]
+                is_spelled = "".join(part.form for part in parts) == spelled
+                for part in parts:
+                    part.spaced = spaced_after if part is parts[-1] else not is_spelled
     if words:
         yield comments, words
 

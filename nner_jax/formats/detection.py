@@ -1,82 +1,134 @@
-"""Gives each file to its reader: by content, or for standoff pairs by their names."""
+"""Gives each file to its reader: by content, or for standoff pairs and tables by their names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
-from nner_jax.formats import ace, brat, columns, conllu, mention_lines, plain, records
+from nner_jax.formats import (
+    ace,
+    brat,
+    columns,
+    conllu,
+    jsonl,
+    mention_lines,
+    plain,
+    pubtator,
+    records,
+    tables,
+    webanno,
+)
+from nner_jax.formats.bioc_xml import read_bioc
+from nner_jax.formats.column_layout import looks_like_columns
+from nner_jax.formats.docbin import read_docbin
 from nner_jax.formats.genia_xml import read_genia
 from nner_jax.formats.inputs import PAIRS, File, find_files
 from nner_jax.formats.reading import Reading, flag
+from nner_jax.formats.records import Copy, join_copies
 from nner_jax.formats.text_stream import Text
 
 PLAIN_TEXT = "files in no annotation format, read as plain text"
+Found = Iterator[Document | Copy]
 
-_READERS: dict[str, Callable[[Text, Reading], Iterator[Document]]] = {
-    **dict.fromkeys(records.DIALECTS, records.read_records),
+_READERS: dict[str, Callable[[Text, Reading], Found]] = {
+    **dict.fromkeys(records.TOOLS, records.read_json),
+    "table": tables.read_table,
     "columns": columns.read_columns,
+    "iob": columns.read_tagged_lines,
     "conllu": conllu.read_conllu,
+    "webanno": webanno.read_webanno,
     "mentions": mention_lines.read_mention_lines,
+    "pubtator": pubtator.read_pubtator,
+    "bioc": read_bioc,
     "genia": read_genia,
     "text": plain.read_text,
     "lines": plain.read_lines,
 }
 _PAIR_READERS = {"brat": brat.read_brat, "ace": ace.read_ace}
-FORMATS = (*_READERS, *_PAIR_READERS)
+_BINARY_READERS = {"parquet": tables.read_parquet, "docbin": read_docbin}
+_BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin"}
+FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY_READERS)
 _NO_DATA = re.compile(
     r"(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css|html)|thumbs\.db|desktop\.ini)", re.I
+)
+_JSON = re.compile(
+    rf"(\[\s*)?(\{{\s*({jsonl.STRING}\s*:|\}})|\[\s*{jsonl.STRING}\s*,\s*[\[{{])|\[\s*\]\s*$"
 )
 
 
 def read_path(source: PathLike, reading: Reading) -> Iterator[Document]:
     """The documents of a file, a folder, a tar archive or "-", lazily."""
+    return read_paths([source], reading)
+
+
+def read_paths(sources: Sequence[PathLike], reading: Reading) -> Iterator[Document]:
     if reading.format and reading.format not in FORMATS:
         advice = suggest(reading.format, FORMATS)
         raise InputError(f"unknown format {brief(reading.format)}. {advice}")
-    files = find_files(source)
-    if not files:
-        raise InputError(f"{source}: it holds no files.")
-    return read_files(files, reading)
+    groups = [find_files(source) for source in sources]
+    for source, files in zip(sources, groups, strict=True):
+        if not files:
+            raise InputError(f"{source}: it holds no files.")
+    return join_copies(
+        chain.from_iterable(_read(each, reading, len(groups) > 1) for each in groups)
+    )
 
 
 def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
+    return join_copies(_read(files, reading, False))
+
+
+def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
+    pairs = _pairs(files, reading)
+    standoff = {file.path for annotations in pairs.values() for file in annotations}
+    for file in files:
+        if file.path in pairs:
+            name = next(name for name in PAIRS if file.path.endswith(PAIRS[name][0]))
+            reading.formats_found.add(name)
+            text, *annotations = (Text(x, reading.encoding) for x in (file, *pairs[file.path]))
+            yield _PAIR_READERS[name](text, annotations, reading)
+        elif file.path in standoff:
+            continue
+        elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
+            kind = "files that hold no annotated documents, skipped"
+            reading.notes.add(kind, file.name, loses_document=True)
+        else:
+            prefix = f"{file.name}:" if has_siblings else f"{file.path}:" * (len(files) > 1)
+            yield from _read_one(file, reading, prefix)
+
+
+def _pairs(files: Sequence[File], reading: Reading) -> dict[str, list[File]]:
+    """The standoff annotations of each text that has some."""
     by_path: dict[str, File] = {}
     for file in files:
         if (twin := by_path.setdefault(file.path, file)) is not file:
             raise InputError(f"{file.name}: {twin.name} has the same name. Remove one of them.")
-    pairs = {
-        file.path.removesuffix(annotation) + text: (name, file)
-        for name, (text, annotation) in PAIRS.items()
-        for file in files
-        if file.path.endswith(annotation) and reading.format in ("", name)
-    }
-    for path, (_, annotations) in pairs.items():
-        if path not in by_path:
-            raise InputError(f"{annotations.name}: its text, {path}, is missing.")
-    standoff = {file.path for _, file in pairs.values()}
-    for file in files:
-        if file.path in pairs:
-            name, annotations = pairs[file.path]
-            reading.formats_found.add(name)
-            text = Text(file, reading.encoding)
-            yield _PAIR_READERS[name](text, Text(annotations, reading.encoding), reading)
-        elif file.path in standoff:
-            continue
-        elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
-            reading.notes.add(
-                "files that hold no annotated documents, skipped", file.name, loses_document=True
-            )
-        else:
-            text = Text(file, reading.encoding, f"{file.path}:" if len(files) > 1 else "")
-            yield from _read_one(text, reading)
+    pairs = defaultdict(list)
+    for name, (text, *endings) in PAIRS.items():
+        for ending in endings if reading.format in ("", name) else ():
+            for file in (file for file in files if file.path.endswith(ending)):
+                if (path := file.path.removesuffix(ending) + text) not in by_path:
+                    raise InputError(f"{file.name}: its text, {path}, is missing.")
+                pairs[path].append(file)
+    return pairs
 
 
-def _read_one(text: Text, reading: Reading) -> Iterator[Document]:
-    name = reading.format or _detect(text)
+def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
+    name = reading.format or _BINARY_ENDINGS.get(file.path.lower().rpartition(".")[2], "")
+    if name in _BINARY_READERS:
+        return _BINARY_READERS[name](file, reading, id_prefix)
+    text = Text(file, reading.encoding, id_prefix)
+    if reading.purpose == "predictions" and jsonl.WRITTEN.match(text.head):
+        # The flags are meant for the gold, or for another tool's file: `predict` wrote this one.
+        reading = Reading(purpose=reading.purpose, notes=reading.notes)
+        text, name = text if file.path == "stdin" else Text(file, "", id_prefix), "jsonl"
+    name = name or _detect(text, reading)
     if name in PAIRS:
-        raise InputError(f"{text.name}: {name} needs a pair of files, {' and '.join(PAIRS[name])}.")
+        needed = " and ".join(PAIRS[name][:2])
+        raise InputError(f"{text.name}: {name} needs a pair of files, {needed}.")
     if name == "text" and not reading.format:
         if reading.gold:
             raise InputError(
@@ -84,22 +136,43 @@ def _read_one(text: Text, reading: Reading) -> Iterator[Document]:
                 f"See docs/formats.md, or name it for a precise error: {flag('format', 'columns')}."
             )
         reading.notes.add(PLAIN_TEXT, text.name)
-    if name not in records.DIALECTS:  # Each JSON record tells its own.
+    if name not in records.TOOLS:  # Each JSON record tells its own.
         reading.formats_found.add(name)
     return _READERS[name](text, reading)
 
 
-def _detect(text: Text) -> str:
-    if conllu.looks_like_conllu(text.head_lines()):
-        return "conllu"
-    if columns.looks_like_columns(text.head_lines()):  # First, since a token may be a bracket.
-        return "columns"
-    if re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', text.head) or text.path.endswith(
-        (".json", ".jsonl", ".jsonlines", ".ndjson")
-    ):
+def _detect(text: Text, reading: Reading) -> str:
+    lines, head, ending = (
+        text.head_lines(),
+        text.head.lstrip(),
+        text.path.lower().rpartition(".")[2],
+    )
+    # Taking prose for annotations would lose words, unless the name says what the file is.
+    beyond_doubt = reading.purpose == "texts" and not re.fullmatch(
+        r"conll.*|iob.?|bio(es)?", ending
+    )
+    if head.startswith(webanno.SIGNATURE):
+        return "webanno"
+    is_json = _JSON.match(head) or ending in ("json", "jsonl", "jsonlines", "ndjson")
+    if reading.text_column:
+        return "jsonl" if is_json else "table"
+    if not _JSON.match(head):  # A token may be a bracket, but no line of columns is a JSON key.
+        if pubtator.looks_like_pubtator(lines):
+            return "pubtator"
+        if conllu.looks_like_conllu(lines):
+            return "conllu"
+        if columns.looks_like_tagged_lines(lines):
+            return "iob"
+        if looks_like_columns(lines, beyond_doubt):
+            return "columns"
+    if is_json:
         return "jsonl"
-    if re.match(r"\s*<", text.head) and "<sentence>" in text.head and "<article>" in text.head:
+    if head.startswith("<") and "<sentence>" in head and "<article>" in head:
         return "genia"
-    if mention_lines.looks_like_mention_lines(text.head_lines()):
+    if head.startswith("<") and "<collection" in head and "<passage" in head:
+        return "bioc"
+    if mention_lines.looks_like_mention_lines(lines, beyond_doubt):
         return "mentions"
-    return "text"
+    return (
+        "table" if head and (ending in ("csv", "tsv") or tables.looks_like_table(lines)) else "text"
+    )

@@ -32,3 +32,8 @@ def row(value: Any, meaning: str, source: Source) -> list[Any]:
     if not isinstance(value, list) or len(value) != len(meaning.split(",")):
         raise source.error(f"expected [{meaning}], and found {brief(value)}.")
     return value
+
+
+def listed(record: Record, key: str) -> list[Any]:
+    """The value if it is a list, and otherwise nothing."""
+    return value if isinstance(value := record.get(key), list) else []

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations
 from typing import IO, Any
 
 from etils import epath
@@ -17,7 +18,8 @@ from etils import epath
 from nner_jax.errors import InputError
 from nner_jax.files import PathLike, as_path
 
-PAIRS = {"brat": (".txt", ".ann"), "ace": (".sgm", ".apf.xml")}
+# The ending of a text, and those of its standoff annotations.
+PAIRS = {"brat": (".txt", ".ann", ".a1", ".a2"), "ace": (".sgm", ".apf.xml")}
 MAX_ARCHIVE_BYTES = 1_000_000_000
 _HEAD_BYTES = 4096
 
@@ -59,10 +61,10 @@ def find_files(source: PathLike) -> list[File]:
 
 
 def _partners(path: epath.Path) -> Iterator[File]:
-    """The other half of a text and its standoff annotations."""
+    """The other files of a text and its standoff annotations."""
     name = _plain_name(path.name)
     for pair in PAIRS.values():
-        for own, other in (pair, pair[::-1]):
+        for own, other in permutations(pair, 2):
             endings = (other, other.upper(), f"{other}.gz") if name.endswith(own) else ()
             paths = (path.parent / (name.removesuffix(own) + ending) for ending in endings)
             if partner := next((candidate for candidate in paths if candidate.exists()), None):
@@ -72,7 +74,7 @@ def _partners(path: epath.Path) -> Iterator[File]:
 def _plain_name(name: str) -> str:
     """Without ".gz", and with an ending such as ".TXT" in lower case."""
     return re.sub(
-        r"(?i)\.(txt|ann|sgm|apf\.xml)$", lambda end: end[0].lower(), name.removesuffix(".gz")
+        r"(?i)\.(txt|ann|a1|a2|sgm|apf\.xml)$", lambda end: end[0].lower(), name.removesuffix(".gz")
     )
 
 

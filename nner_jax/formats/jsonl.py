@@ -1,18 +1,38 @@
 """Our own format: JSON Lines, a document a line."""
 
 import json
+import re
 from typing import Any
 
 from nner_jax.document import Document, Span
 from nner_jax.errors import brief
 from nner_jax.formats.checks import Source, check_order, from_text, whole_number
-from nner_jax.formats.fields import Record, field, fields, items, row
+from nner_jax.formats.fields import Record, field, fields, items, listed, row
 from nner_jax.formats.offsets import Mention
 
 FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
+STRING = r'"(?:[^"\\]|\\.)*+"'
+# How a line of `to_line` begins.
+WRITTEN = re.compile(
+    rf'\{{"id": ({STRING}|\d+), "text": {STRING}, "entities": '
+    rf'\[(\]|\{{"start": \d+, "end": \d+, "label": {STRING}, "text")'
+)
 _OWN_KEYS = ("id", "text", "entities", "tokens", "sentences", "tags", "discontinuous")
 _OPTIONAL = ("score", "head", "parse")  # Of an entity.
 _DEEPEST_PARSE = 200
+
+
+def is_ours(record: Record) -> bool:
+    """Whether a record's entities are all that it means to give, whatever else it carries."""
+    if "text" not in record or not isinstance(entities := record.get("entities"), list):
+        return "format_version" in record
+    if not entities:
+        return list(record)[:3] == ["id", "text", "entities"] and "Comments" not in record
+    keys = entities[0].keys() if isinstance(entities[0], dict) else set()
+    may_count_tokens = "text" not in keys and any(
+        type(x) is str for x in listed(record, "tokens")[:1]
+    )
+    return {"start", "end", "label"} <= keys and not may_count_tokens
 
 
 def parse(record: Record, source: Source) -> Document:

@@ -15,8 +15,13 @@ _MENTION = re.compile(r"(\d{1,9}), ?(\d{1,9})(?:,\d+,\d+)?[ \t]+(?:G#)?([^\s|]+)
 Block = list[tuple[int, str]]
 
 
-def looks_like_mention_lines(lines: Sequence[str]) -> bool:
+def looks_like_mention_lines(lines: Sequence[str], beyond_doubt: bool) -> bool:
     blocks = list(_blocks(enumerate(lines)))
+    if beyond_doubt:  # Prose may begin with "1,200 enrolled", but hardly with such small numbers.
+        spans = [(_MENTION.match(block[-1][1]), len(_split(block[0][1]))) for block in blocks]
+        fitting = [int(span[1]) < int(span[2]) <= size for span, size in spans if span]
+        if not all(fitting) or (len(fitting) < 2 and not any(" G#" in line for line in lines)):
+            return False
     paired = [block for block in blocks if len(block) > 1 and not _is_tagged(block)]
     return 2 * sum(_has_mentions(block[-1][1]) for block in paired) > len(paired) or any(
         len(block) == 3 and _is_tagged(block) and _has_mentions(block[2][1]) for block in blocks

@@ -2,11 +2,15 @@
 
 import codecs
 from dataclasses import dataclass, field
+from typing import Literal
 
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.notes import Notes
 
-OFFSET_UNITS = ("codepoints", "utf16")
+# The fields of `Reading` that are flags, and keys of the config's data section.
+CHOICES = ("format", "tag_names", "encoding", "offsets", "text_column", "id_column")
+UNITS = ("codepoints", "utf16", "utf8", "lf", "tokens")
+ENDS = ("exclusive", "inclusive")
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 MAX_NESTING = 100
 
@@ -18,19 +22,30 @@ class Reading:
     format: str = ""
     tag_names: str = ""  # Comma-separated, for tags that are stored as integers.
     encoding: str = ""
-    offsets: str = ""
-    gold: bool = False  # Whether the entities are the point, so that unannotated text is refused.
+    offsets: str = ""  # Comma-separated, from `UNITS` and `ENDS`.
+    text_column: str = ""
+    id_column: str = ""
+    # What the input is read for. "gold" refuses unannotated text; "texts" ignores the entities.
+    purpose: Literal["any", "gold", "predictions", "texts"] = "any"
     notes: Notes = field(default_factory=Notes)
     formats_found: set[str] = field(default_factory=set)
+    recognised: set[str] = field(default_factory=set)  # Where texts and spans were, for `inspect`.
 
     def __post_init__(self) -> None:
-        if self.offsets and self.offsets not in OFFSET_UNITS:
-            advice = suggest(self.offsets, OFFSET_UNITS)
-            raise InputError(f"unknown offsets {brief(self.offsets)}. {advice}")
+        for name in self.conventions.difference(UNITS, ENDS):
+            raise InputError(f"unknown offsets {brief(name)}. {suggest(name, UNITS + ENDS)}")
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise InputError(f"unknown encoding {brief(self.encoding)}. Try cp1252.") from None
+
+    @property
+    def conventions(self) -> set[str]:
+        return set(self.offsets.split(",")) if self.offsets else set()
+
+    @property
+    def gold(self) -> bool:
+        return self.purpose in ("gold", "predictions")
 
 
 def flag(name: str, value: str) -> str:

@@ -14,6 +14,7 @@ from nner_jax.document import Document, Span
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import as_path, new_folder, replacing
 from nner_jax.formats import jsonl
+from nner_jax.formats.brat import entity_line
 from nner_jax.nesting import layers
 from nner_jax.notes import Notes
 from nner_jax.text import sentence_breaks, split_words
@@ -68,10 +69,7 @@ def _write_brat(documents: Iterable[Document], output: str, notes: Notes) -> Non
             taken.add(name.casefold())
             if name != str(document.id):
                 notes.add("ids changed to make file names", f"{brief(document.id)} to {name}")
-            lines = [
-                f"T{index}\t{e.label} {e.start} {e.end}\t{' '.join(e.text.splitlines())}\n"
-                for index, e in enumerate(document.entities, start=1)
-            ]
+            lines = [entity_line(index, e) for index, e in enumerate(document.entities, start=1)]
             # Readers drop one leading byte-order mark, so a text that starts with one gets two.
             mark = "\ufeff" * document.text.startswith("\ufeff")
             (scratch / f"{name}.txt").write_bytes((mark + document.text).encode())

@@ -1,16 +1,50 @@
 """Parses XML that may come from anyone: no entity declarations, and nothing fetched."""
 
+import contextlib
+from collections.abc import Iterator
+from itertools import chain, dropwhile
+from types import SimpleNamespace
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from nner_jax.errors import InputError
+from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, too_large
 from nner_jax.formats.text_stream import Text
 
 
 def parse_xml(text: Text) -> Element:
-    try:
+    with _explained(text):
         return ElementTree.fromstring(text.whole().lstrip())
+
+
+def stream_xml(text: Text, tag: str) -> Iterator[Element]:
+    """Each element of a kind, which is emptied once the next is asked for."""
+    rest = dropwhile(str.isspace, text.pieces)
+    pieces, size = chain([next(rest, "").lstrip()], rest), 0
+
+    def read(_: int) -> str:
+        nonlocal size
+        piece = next(pieces, "")
+        size += len(piece)
+        if size > MAX_DOCUMENT_CHARACTERS:
+            raise too_large(text.name)
+        return piece
+
+    source: Any = SimpleNamespace(read=read)
+    with _explained(text):
+        for _, element in ElementTree.iterparse(source):
+            if element.tag == tag:
+                yield element
+                element.clear()
+                size = 0
+
+
+@contextlib.contextmanager
+def _explained(text: Text) -> Iterator[None]:
+    try:
+        yield
     except DefusedXmlException as error:
         raise InputError(
             f"{text.name}: XML that declares entities is refused, as unsafe."

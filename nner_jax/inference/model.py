@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nner_jax.batching import Examples, split_documents
+from nner_jax.batching import Examples
 from nner_jax.config import OVERLAPS
 from nner_jax.document import Document, reading_order
 from nner_jax.errors import InputError, brief, suggest
@@ -161,8 +161,7 @@ def _chunks(
     """Some documents at a time, with the examples of each part."""
     slots = parts[0].predictor.rows_per_batch * parts[0].predictor.row_length
     for chunk in _split_by_size(documents, CHUNK_CHARACTERS_PER_SLOT * slots):
-        words = split_documents(chunk)
-        yield chunk, [Examples(words, part.predictor.network.encoder.lexicon) for part in parts]
+        yield chunk, [part.predictor.examples(chunk) for part in parts]
 
 
 def _run(

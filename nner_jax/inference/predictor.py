@@ -11,13 +11,14 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
-from nner_jax.batching import Batch, Examples, Labels, Rows, pack
+from nner_jax.batching import Batch, Examples, Labels, Rows, pack, split_documents
 from nner_jax.devices import place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
 from nner_jax.inference.findings import Findings
 from nner_jax.network import Network, Variables
 from nner_jax.scoring import Prediction
+from nner_jax.text import TextRules
 
 BATCHES_IN_FLIGHT = 4
 STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
@@ -50,6 +51,10 @@ class Predictor:
     threshold: float
     row_length: int
     mesh: Mesh
+    text: TextRules
+
+    def examples(self, documents: Sequence[Document]) -> Examples:
+        return Examples(split_documents(documents, self.text), self.network.encoder.lexicon)
 
     @property
     def rows_per_batch(self) -> int:

@@ -22,6 +22,7 @@ from nner_jax.heads import head_class
 from nner_jax.inference.predictor import Predictor
 from nner_jax.model_folder import Saved
 from nner_jax.network import Network
+from nner_jax.text import TextRules
 
 
 def save_predictors(
@@ -52,6 +53,7 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         "kept": kept,
         "overlap": predictor.overlap,
         "row_length": predictor.row_length,
+        "text": dataclasses.asdict(predictor.text),
         "packages": {
             section: entry_points.package_of(section, part.config.kind)
             for section, part in parts.items()
@@ -86,4 +88,5 @@ def _predictor(saved: Saved, folder: epath.Path, mesh: Mesh) -> Predictor:
         threshold=threshold,
         row_length=description["row_length"],
         mesh=mesh,
+        text=TextRules(**description["text"]),
     )

@@ -14,6 +14,7 @@ from etils import epath
 
 from nner_jax.errors import InputError
 
+_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 # A word, and a function that parses its vector: most of a large file is never needed.
 Entry = tuple[str, Callable[[], np.ndarray]]
 
@@ -31,6 +32,10 @@ def read_vectors(path: epath.Path) -> Iterator[Entry]:
 
 def _entries(path: epath.Path, stream: IO[bytes]) -> Iterator[Entry]:
     first = stream.readline().removeprefix(codecs.BOM_UTF8)
+    if first.startswith(_FASTTEXT_MAGIC):
+        raise InputError(
+            f"{path}: this is a fastText model. Use the .vec file of its word vectors."
+        )
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK\x03\x04")):
         raise InputError(f"{path}: word vectors must be unzipped, and in UTF-8 if they are text.")
     fields = first.split()

@@ -47,7 +47,7 @@ def initial_vectors(
     else:
         source = HubModel(config.vectors)
         pieces = source.lexicon()
-        vectors = _from_pieces(
+        words, vectors = _from_pieces(
             config, words, source.piece_table(), pieces.tokenizer, pieces.unknown
         )
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
@@ -63,7 +63,7 @@ def _from_our_model(
     if encoder["kind"] == "transformer":
         table, pieces = tensors["params/encoder/bert/pieces/embedding"], lexicon["pieces"]
         tokenizer = Tokenizer.from_str(json.dumps(pieces["tokenizer"]))
-        return words, _from_pieces(config, words, table, tokenizer, pieces["unknown"])
+        return _from_pieces(config, words, table, tokenizer, pieces["unknown"])
     if encoder["kind"] != "lstm":
         raise InputError(
             f"{folder} (encoder.vectors): a {encoder['kind']} encoder gives no vectors."
@@ -80,7 +80,7 @@ def _from_pieces(
     table: Float[np.ndarray, "pieces P"],
     tokenizer: Tokenizer,
     unknown: int,
-) -> Float[np.ndarray, "words D"]:
+) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     """The mean of each word's pieces, along the table's principal components."""
     size = config.word_size
     if size > table.shape[1]:
@@ -94,9 +94,14 @@ def _from_pieces(
     # An eigenvector's sign is arbitrary, and every host must choose the same.
     components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(size)])
     table = table @ components
+    if config.extra_words:
+        spelled = tokenizer.decode_batch([[piece] for piece in range(tokenizer.get_vocab_size())])
+        whole = [word.strip() for word in spelled if word.strip().isalnum()]
+        extra = [word.lower() if config.lowercase else word for word in whole[: config.extra_words]]
+        words = list(dict.fromkeys([*words, *extra]))
     pieces = split_into_pieces(tokenizer, words)
     vectors = np.stack([table[ids or [unknown]].mean(axis=0) for ids in pieces])
-    return vectors * PIECE_VECTOR_SCALE / vectors.std()
+    return words, vectors * PIECE_VECTOR_SCALE / vectors.std()
 
 
 def _from_entries(
@@ -104,7 +109,7 @@ def _from_entries(
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     wanted = set(words)
     found: dict[str, np.ndarray] = {}
-    extra = EXTRA_FROZEN_WORDS if config.freeze_vectors else 0
+    extra = config.extra_words or EXTRA_FROZEN_WORDS * config.freeze_vectors
     for rank, (word, vector) in enumerate(entries):
         key = word.lower() if config.lowercase else word
         # Of several spellings the lower-case one wins, or else the first.

@@ -37,6 +37,8 @@ def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
         )
 
     yield f"format: {', '.join(sorted(reading.formats_found)) or 'none'}"
+    if reading.recognised:
+        yield f"recognised: {', '.join(sorted(reading.recognised, reverse=True))}"
     yield f"documents: {totals['documents']}"
     yield f"sentences: {sentence_lengths.total()}"
     yield f"words: {totals['words']}"

@@ -29,14 +29,23 @@ _BLANK_LINE = regex.compile(r"\n[^\S\n]*+\n|\r\r|[\f\u2029]")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.]*")
 _NEXT_WORD = regex.compile(r"""["'\p{Ps}\p{Pi}]{0,4}(\p{L}{0,20})""")
 _INITIALS = regex.compile(r"\p{L}|(?:\p{L}{1,2}\.)+\p{L}")
+# Words that a lone letter completes: "kinase C", "cyclin A", "hepatitis B", "group A".
+_LETTERED = regex.compile(
+    r"(?r)\b(?:\p{Ll}{3,}(?:ase|in|itis)|appendix|class|factor|grade|group|kappa|type) \p{Lu}$"
+)
+_NEAR = 1000  # Characters.
 
 
 def sentence_breaks(
-    document: Document, word_starts: Sequence[int], *, keep_entities_whole: bool
+    document: Document,
+    word_starts: Sequence[int],
+    *,
+    keep_entities_whole: bool,
+    letter_ends: bool = True,
 ) -> set[int]:
     """The indices of the words before which a sentence ends: as given, or else by rule."""
     if document.sentences is None:
-        offsets = sentence_starts(document.text)
+        offsets = sentence_starts(document.text, letter_ends)
     else:
         offsets = [edge for sentence in document.sentences for edge in sentence]
     breaks = {bisect_left(word_starts, offset) for offset in offsets}
@@ -46,16 +55,16 @@ def sentence_breaks(
     return breaks
 
 
-def sentence_starts(text: str) -> list[int]:
+def sentence_starts(text: str, letter_ends: bool = True) -> list[int]:
     """The offsets at which the second and each later sentence begin."""
     return [
         found.end()
         for found in _BREAK.finditer(text)
-        if found.end() < len(text) and _ends_sentence(text, found)
+        if found.end() < len(text) and _ends_sentence(text, found, letter_ends)
     ]
 
 
-def _ends_sentence(text: str, found: regex.Match[str]) -> bool:
+def _ends_sentence(text: str, found: regex.Match[str], letter_ends: bool) -> bool:
     if not found["stop"] or _BLANK_LINE.search(found[0]):
         return True
     following = _NEXT_WORD.findall(text, found.end(), found.end() + 24)[0]
@@ -66,6 +75,21 @@ def _ends_sentence(text: str, found: regex.Match[str]) -> bool:
     previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
     if previous.lower() in _ABBREVIATIONS and not previous.isupper():
         return following in _OPENERS and previous.lower() in ("no", "al")
+    if letter_ends and len(previous) == 1 and following and _is_no_initial(text, found, following):
+        return True
     if previous.lower() in _FINAL_ABBREVIATIONS or _INITIALS.fullmatch(previous):
         return following in _OPENERS
     return True
+
+
+def _is_no_initial(text: str, found: regex.Match[str], following: str) -> bool:
+    """For a lone letter and a full stop: it completes a term, or what follows is no surname."""
+    start, end = found.span()
+    if len(following) == 1 and text[end + 1 : end + 2] == ".":
+        return False
+    if _LETTERED.search(text[max(0, start - 40) : start]):
+        return True
+    is_after_lower_case = text[max(0, start - 3) : max(0, start - 1)].rstrip().islower()
+    return (
+        is_after_lower_case and f" {following.lower()} " in text[max(0, end - _NEAR) : end + _NEAR]
+    )

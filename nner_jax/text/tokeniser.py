@@ -23,6 +23,7 @@ _WORD = regex.compile(
 )
 # The same rule for ASCII, several times faster.
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]+|[!-~])")
+_IN_WORD = regex.compile(rf"{_LETTER}(?:{_LETTER}|\p{{M}})", regex.V1)
 
 
 def split_words(
@@ -46,3 +47,11 @@ def split_words(
 
 def count_words(text: str) -> int:
     return len(split_words(text)[0])
+
+
+def is_inside_word(text: str, offset: int) -> bool:
+    return (
+        offset > 0
+        and text[offset - 1 : offset].isalnum()
+        and bool(_IN_WORD.match(text, offset - 1))
+    )

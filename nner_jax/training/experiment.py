@@ -31,6 +31,7 @@ from nner_jax.inference.overlaps import overlap_in
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
+from nner_jax.text import TextRules
 from nner_jax.training.origin import Origin
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,8 @@ class Experiment:
         self.overlap = overlap_in(documents) if config.overlap == "auto" else config.overlap
         self.kept = origin.predictors if origin and config.keep_labels else []
 
-        words = split_documents(documents, keep_entities_whole=True)
+        self.text = TextRules.of(documents) if rules.text else TextRules()
+        words = split_documents(documents, self.text, keep_entities_whole=True)
         targets = gold_targets(words, documents, self.labels)
         if not len(targets.first):
             raise InputError(
@@ -115,7 +117,14 @@ class Experiment:
 
     def predictor(self, variables: Variables, threshold: float, mesh: Mesh) -> Predictor:
         return Predictor(
-            self.network, variables, self.labels, self.overlap, threshold, self.row_length, mesh
+            self.network,
+            variables,
+            self.labels,
+            self.overlap,
+            threshold,
+            self.row_length,
+            mesh,
+            self.text,
         )
 
     def _shuffle(self, epoch: int) -> list[Rows]:

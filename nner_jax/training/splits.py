@@ -15,6 +15,7 @@ from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.formats import Reading
 from nner_jax.formats.checks import checked
+from nner_jax.formats.reading import CHOICES
 from nner_jax.training.holdout import hold_out, hold_out_by_shuffle
 
 log = logging.getLogger(__name__)
@@ -52,14 +53,15 @@ def _read(config: DataConfig, split: str) -> list[Document]:
     if not sources:
         return []
     name = ", ".join(source_names(sources))
-    reading = Reading(config.format, config.tag_names, config.encoding, config.offsets, gold=True)
+    reading = Reading(**{key: getattr(config, key) for key in CHOICES}, purpose="gold")
 
     def read() -> Iterator[Document]:
-        for index, source in enumerate([sources] if isinstance(sources, str) else sources):
+        listed = [sources] if isinstance(sources, str) else sources
+        paths = [source for source in listed if isinstance(source, str)]
+        yield from read_source(paths, reading, config.corpus_dir, config.split_lists)
+        for index, source in enumerate(listed):
             if isinstance(source, Document):
                 yield checked(source, f"data.{split}[{index}]", reading.notes)
-            else:
-                yield from read_source(source, reading, config.corpus_dir, config.split_lists)
 
     documents = list(read())
     reading.notes.warn(name)

@@ -1,0 +1,41 @@
+"""Streams BioC XML as the records of BioC JSON."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from nner_jax.document import Document
+from nner_jax.formats.fields import Record
+from nner_jax.formats.reading import Reading
+from nner_jax.formats.records import Copy, read_records
+from nner_jax.formats.text_stream import Text
+from nner_jax.formats.xml import stream_xml
+
+
+def read_bioc(text: Text, reading: Reading) -> Iterator[Document | Copy]:
+    records = (
+        (
+            f"{text.name}, document {number}",
+            {
+                "id": document.findtext("id"),
+                "passages": [_passage(passage) for passage in document.iterfind("passage")],
+                "annotations": [_annotation(each) for each in document.iter("annotation")],
+            },
+        )
+        for number, document in enumerate(stream_xml(text, "document"), start=1)
+    )
+    return read_records(records, reading, text.name, text.id_prefix, "bioc")
+
+
+def _passage(element: Element) -> Record:
+    def own(part: Element) -> Record:
+        return {"offset": part.findtext("offset"), "text": part.findtext("text")}
+
+    return own(element) | {"sentences": list(map(own, element.iterfind("sentence")))}
+
+
+def _annotation(element: Element) -> Record:
+    return {
+        "infons": {infon.get("key", ""): infon.text for infon in element.iterfind("infon")},
+        "locations": [location.attrib for location in element.iterfind("location")],
+        "text": element.findtext("text"),
+    }

@@ -1,0 +1,32 @@
+"""Reads spaCy's DocBin, with the entities of `ents` and of every group of spans."""
+
+from collections.abc import Iterator
+
+from nner_jax.document import Document
+from nner_jax.errors import InputError
+from nner_jax.extras import import_extra
+from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.inputs import File
+from nner_jax.formats.offsets import Mention
+from nner_jax.formats.reading import Reading
+
+
+def read_docbin(file: File, reading: Reading, id_prefix: str) -> Iterator[Document]:
+    spacy = import_extra("spacy", "spacy", file.name)
+    reading.formats_found.add("docbin")
+    with file.open() as (_, stream):
+        try:
+            docs = spacy.tokens.DocBin().from_bytes(stream.read()).get_docs(spacy.vocab.Vocab())
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{file.name}: no DocBin, or a damaged one.") from error
+    for number, doc in enumerate(docs, start=1):
+        source = Source(f"{file.name}, document {number}", f"{id_prefix}{number}", reading)
+        mentions = set()
+        for name, group in [("ents", doc.ents), *doc.spans.items()]:
+            for span in group:
+                if span.label_:
+                    mentions.add(Mention(span.start_char, span.end_char, span.label_))
+                    reading.recognised.add(f'spans in "{name}"')
+                else:
+                    source.note("spans without a label, left out", span.text)
+        yield from_text(doc.text, sorted(mentions), source.counting("codepoints"))

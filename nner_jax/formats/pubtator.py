@@ -1,0 +1,48 @@
+"""Reads PubTator: a title and an abstract, then a line for each mention."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from nner_jax.document import Document
+from nner_jax.errors import brief
+from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.offsets import Mention
+from nner_jax.formats.reading import Reading
+from nner_jax.formats.text_stream import Text
+
+_PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
+
+
+def looks_like_pubtator(lines: Sequence[str]) -> bool:
+    first, second, *_ = [*filter(str.strip, lines[:20]), "", ""]
+    title = _PASSAGE.fullmatch(first)
+    return bool(title and title[2] == "t" and second.startswith((f"{title[1]}|", f"{title[1]}\t")))
+
+
+def read_pubtator(text: Text, reading: Reading) -> Iterator[Document]:
+    start: Source | None = None
+    passages: list[str] = []
+    mentions: list[Mention] = []
+    for number, line in text.lines():
+        source = Source(f"{text.name}:{number}", "", reading)
+        passage, cells = _PASSAGE.fullmatch(line), [cell.strip() for cell in line.split("\t")]
+        if passage and passage[2] == "t":
+            if start:
+                yield from_text("\n".join(passages), mentions, start)
+            start, passages, mentions = source._replace(id=passage[1]), [passage[3]], []
+        elif not line.strip():
+            continue
+        elif not start or (passage[1] if passage else cells[0]) != start.id:
+            raise source.error(f"{brief(line)} does not begin with the id of the title above it.")
+        elif passage:
+            passages.append(passage[3])
+        elif cells[2:] and not cells[1].isdecimal():
+            source.note("relations, passed over")
+        elif cells[4:]:
+            mentions.append(Mention(cells[1], cells[2], cells[4], cells[3], place=source.place))
+        else:
+            raise source.error(
+                "a mention has an id, a start, an end, a text and a type, with tabs."
+            )
+    if start:
+        yield from_text("\n".join(passages), mentions, start)

@@ -1,0 +1,247 @@
+"""Finds the spans of a record by their shape, and tells the gold ones from the rest."""
+
+import functools
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from nner_jax.errors import brief
+from nner_jax.formats.checks import Source, whole_number
+from nner_jax.formats.fields import Record
+from nner_jax.formats.offsets import Mention
+from nner_jax.formats.tags import is_number, is_typed, name_of
+
+Path = tuple[str, ...]
+_DEEPEST = 8
+_SUFFIX = "(offset|char|character|pos|position|index|idx|ix)?"
+# What a key of a span may mean, without case and punctuation. The first pattern that fits wins.
+_ROLES = {
+    "start": [f"(char|span|offset)?(start|begin|from){_SUFFIX}", "(token|word)start|starttoken"],
+    "end": [f"(char|span|offset)?(end|stop|to){_SUFFIX}", "(token|word)end|endtoken"],
+    "length": ["length|len"],
+    "extent": ["span|offsets?|positions?|range|locations?|points|charspan|textsegment"],
+    "index": ["index"],
+    "label": [
+        "labels?",
+        "entity(type|group|label)|labelname",
+        "type|tag|category|class|kind",
+        "entity|ner|name",
+    ],
+    "text": ["text|mention|word|surface|quote|spantext|entitytext"],
+    "score": ["score"],
+}
+_ENTITY_KEYS = re.compile(
+    r"(?i)entities|entity_mentions|mentions|ents|spans|labels?|ners?|annotations?"
+)
+# Keys under which spans stand that are no entities, and those that hold none that matter.
+_NOT_GOLD = re.compile(
+    r"(?i)(.*_)?(pred|preds|predict.*|suggest.*|drafts?|rejected|candidates|relations?|events?|"
+    r"triggers?|clusters|coreferences|history|versions|meta|metadata)(_.*)?"
+)
+_STRUCTURE = re.compile(r"(?i)tokens|words|sents|sentences|paragraphs|sections|passages|_.*")
+_REFUSED = ("rejected", "discarded", "draft")
+
+
+@dataclass
+class Spans:
+    """The gold spans of one record, and the keys under which anything like a span stands."""
+
+    source: Source
+    wants_predictions: bool = False
+    mentions: list[Mention] = field(default_factory=list)
+    sentences: list[int | None] = field(default_factory=list)  # For spans listed by sentence.
+    discontinuous: int = 0
+    are_lists: bool = False  # As [start, end, label], which says nothing of its convention.
+    used: set[Path] = field(default_factory=set)
+    unread: set[Path] = field(default_factory=set)
+
+    def search(
+        self, value: Any, path: Path = (), sentence: int | None = None, keyed: bool = True
+    ) -> None:
+        """`keyed` says that only objects lie on the way here, and no list."""
+        if len(path) > _DEEPEST:
+            return
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                if not isinstance(inner, list | dict) or not inner:
+                    continue
+                # Below a key of entities, a key may be a label such as "event".
+                is_label = keyed and path and _ENTITY_KEYS.fullmatch(path[0]) and key[-1:] != "s"
+                if _is_gold(key) or is_label or (self.wants_predictions and key == "predictions"):
+                    self.search(inner, (*path, key), keyed=keyed)
+                elif is_span_like(inner):
+                    self.unread.add((*path, key))
+            return
+        structure = bool(_STRUCTURE.fullmatch(path[-1]))
+        for number, item in enumerate(self._chosen(value)):
+            if not isinstance(item, list | dict) or not item:
+                continue
+            if not structure and self._read(item, path, sentence):
+                continue
+            if isinstance(item, dict):
+                self.search(item, path, keyed=False)
+            elif sentence is None and not structure:
+                self.search(item, path, number, keyed=False)
+            if is_span_like(item, 0, structure) and path not in self.used:
+                self.unread.add(path)
+
+    def _chosen(self, items: list[Any]) -> list[Any]:
+        """Of Label Studio's annotations the ground truth, or else the last that was finished."""
+        if not (isinstance(items[0], dict) and "result" in items[0]):
+            return items
+        finished = finished_annotations(items)
+        if len(finished) > 1:
+            self.source.note(
+                "tasks with several annotations, of which the ground truth or last counts"
+            )
+        return ([each for each in finished if each.get("ground_truth")] or finished)[-1:]
+
+    def _read(self, item: Any, path: Path, sentence: int | None) -> bool:
+        """Takes `item` if it is a span."""
+        expected = bool(_ENTITY_KEYS.fullmatch(path[0]))
+        if isinstance(item, list):
+            found = _from_list(item, path[1:] if expected else None)
+            self.are_lists |= bool(found)
+        elif item.get("status") in _REFUSED or not is_accepted(item, self.source):
+            self.source.note("spans whose answer is not accept, left out", item.get("label"))
+            self.unread.add(path)
+            return True
+        else:
+            found = self._from_object(item, path, expected)
+        if not found:
+            return False
+        pieces, labels, text, score = found
+        if not labels:
+            self.source.note("spans without a label, left out", text)
+            self.unread.add(path)
+            return True
+        self.used.add(path)
+        if len(pieces) > 1:
+            self.discontinuous += 1
+            return True
+        for label in labels:
+            named = type(label) is int or (self.source.reading.tag_names and is_number(label))
+            label = name_of(label, self.source) if named else label
+            self.mentions.append(Mention(pieces[0][0], pieces[0][1], label, text, score))
+            self.sentences.append(sentence)
+        return True
+
+    def _from_object(self, item: Record, path: Path, expected: bool) -> Any:
+        parts = _parts(item)
+        if isinstance(item.get("value"), dict):  # The outer "type" is that of a control.
+            parts = _parts(item["value"]) | {"score": item.get("score")}
+        elif "label" not in parts or not parts.keys() & {"start", "extent"}:
+            for key, inner in item.items():
+                if isinstance(inner, dict) and _is_gold(key):
+                    parts = _parts(inner) | parts
+        pieces = self._pieces(parts)
+        if not pieces:
+            if expected and len(path) == 1 and "start" in parts:
+                raise self.source.error(f'expected an object with "end", and found {brief(item)}.')
+            return None
+        if "label" not in parts and expected and len(path) == 2 and path[1] != "result":
+            parts["label"] = path[1]  # As {label: [spans]}.
+        labels, text = parts.get("label", []), parts.get("text")
+        if isinstance(text, list):
+            text = text[0] if labels and len(text) == 1 else None
+        score = parts.get("score") if self.wants_predictions else None
+        return pieces, labels if isinstance(labels, list) else [labels], text, score
+
+    def _pieces(self, parts: Record) -> list[Any]:
+        """Each stretch of a span, as a start and an end."""
+        extent, start = parts.get("extent"), parts.get("start", parts.get("extent"))
+        if "end" in parts and start is not None:
+            return [(start, parts["end"])]
+        if "length" in parts and start is not None:
+            start, length = (whole_number(x, self.source) for x in (start, parts["length"]))
+            return [(start, start + length)]
+        if isinstance(parts.get("index"), list) and "label" in parts:
+            index = {whole_number(at, self.source) for at in parts["index"]}
+            firsts = [at for at in index if at - 1 not in index]
+            return [(first, first + len(index)) for first in firsts]
+        if _is_pair(extent):
+            return [extent]
+        pieces = []
+        for each in extent if isinstance(extent, list) else [extent]:
+            if isinstance(each, dict):
+                inner = {
+                    key: x for key, x in _parts(each).items() if not isinstance(x, list | dict)
+                }
+                parts.setdefault("text", inner.get("text"))
+                pieces += self._pieces(inner)
+            elif _is_pair(each):
+                pieces.append(each)
+        return pieces
+
+
+def finished_annotations(annotations: list[Any]) -> list[Record]:
+    objects = (each for each in annotations if isinstance(each, dict))
+    return [each for each in objects if not (each.get("was_cancelled") or each.get("skipped"))]
+
+
+def is_accepted(record: Record, source: Source) -> bool:
+    answer = record.get("answer", "accept")
+    if answer not in ("accept", "reject", "ignore"):
+        raise source.error(f'"answer" is {brief(answer)}, but must be accept, reject or ignore.')
+    return bool(answer == "accept")
+
+
+def is_span_like(value: Any, levels: int = _DEEPEST, only_tags: bool = False) -> bool:
+    """Whether `value` seems to mark entities, even in a way that cannot be read."""
+    if not isinstance(value, list | dict):
+        return False
+    inner = list(value.values() if isinstance(value, dict) else value)
+    if any(is_typed(each) and each[0] == "B" and each[2:3].isupper() for each in inner):
+        return True
+    if not only_tags and isinstance(value, dict):
+        roles = _roles(tuple(value)).keys()
+        if ("label" in roles and roles & {"start", "extent", "text"}) or {"start", "end"} <= roles:
+            return True
+    elif not only_tags and sum(type(x) is int for x in value) > 1 and str in map(type, value):
+        return True
+    return levels > 0 and any(is_span_like(each, levels - 1) for each in inner)
+
+
+def is_span(value: Any) -> bool:
+    return isinstance(value, dict) and bool(_roles(tuple(value)).keys() & {"start", "extent"})
+
+
+def _from_list(item: list[Any], labelled_by: Path | None) -> Any:
+    """`labelled_by` are the keys below a usual key of entities; None under any other."""
+    if _is_pair(item[:2]) and len(item) > 2:
+        if isinstance(item[2], str) or (labelled_by is not None and len(item) == 3):
+            return [item[:2]], [item[2]], None, None
+    elif len(item) == 3 and isinstance(item[0], str) and _is_pair(item[1:]):
+        return [item[1:]], [item[0]], None, None
+    elif _is_pair(item) and labelled_by:  # As {label: [spans]} or {label: {text: [spans]}}.
+        return [item], [labelled_by[0]], labelled_by[1] if labelled_by[1:] else None, None
+    return None
+
+
+def _is_pair(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and len(value) == 2
+        and all(type(each) is float or is_number(each) for each in value)
+    )
+
+
+def _parts(item: Record) -> Record:
+    return {role: item[key] for role, key in _roles(tuple(item)).items()}
+
+
+@functools.lru_cache(1024)
+def _roles(keys: tuple[str, ...]) -> dict[str, str]:
+    plain = {key: re.sub(r"[\W_]", "", key.lower()) for key in keys}
+    found: dict[str, str] = {}
+    for role, patterns in _ROLES.items():
+        for pattern in patterns:
+            for key in keys:
+                if re.fullmatch(pattern, plain[key]):
+                    found.setdefault(role, key)
+    return found
+
+
+@functools.lru_cache(1024)
+def _is_gold(key: str) -> bool:
+    return not _NOT_GOLD.fullmatch(key)
