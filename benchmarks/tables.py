@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 ABLATION_EPOCHS = 2
+_FACTORED: dict[str, Any] = {"head.form": "factored"}
 
 
 class Row(NamedTuple):
@@ -24,7 +25,7 @@ def _whole(config: str, seeds: int = 1) -> Row:
 
 
 def _rbm(name: str, overrides: Mapping[str, Any]) -> Row:
-    return Row(name, "rbm_genia", {"train.epochs": ABLATION_EPOCHS, **overrides})
+    return Row(name, "rbm_genia", {**_FACTORED, "train.epochs": ABLATION_EPOCHS, **overrides})
 
 
 def _bensc(name: str, overrides: Mapping[str, Any]) -> Row:
@@ -37,6 +38,7 @@ def _scores(split: str) -> dict[str, str]:
 
 
 _FINAL = {"Dev F1": "dev.f1", **_scores("test"), "Minutes": "minutes", "GB": "gigabytes"}
+_NESTING = {"Nested F1": "test.by_nesting.nested.f1", "Heads": "test.heads.several_words.accuracy"}
 _BOUNDARIES = {
     "Start F1": "dev.start.f1",
     "End F1": "dev.end.f1",
@@ -48,12 +50,30 @@ _TAGGED = {
 }
 
 TABLES = {
-    "genia": Table(_FINAL, [_whole("rbm_genia", 3), _whole("bensc_lstm_genia", 3)]),
-    "bundled": Table(_FINAL, [Row("bundled", "rbm_genia", {"train.epochs": 7}, seeds=3)]),
+    "genia": Table(_FINAL, [_whole("bensc_lstm_genia", 3)]),
+    "recursion": Table(
+        _FINAL | _NESTING,
+        [
+            _whole("rbm_genia", 3),
+            Row("no_chart_genia", "rbm_genia", {"head.form": "no_chart"}, seeds=3),
+            _whole("rbm_gum", 3),
+            Row("no_chart_gum", "rbm_gum", {"head.form": "no_chart"}, seeds=3),
+            Row("no_heads_gum", "rbm_gum", {"head.head_weight": 0}),
+            _whole("bensc_lstm_gum"),
+        ],
+    ),
+    "factored": Table(_FINAL, [Row("factored", "rbm_genia", _FACTORED, seeds=3)]),
+    "bundled": Table(
+        _FINAL, [Row("bundled", "rbm_genia", _FACTORED | {"train.epochs": 7}, seeds=3)]
+    ),
     "minilm": Table(_FINAL, [_whole("bensc_minilm_genia")]),
     "bert": Table(_FINAL, [_whole("bensc_bert_genia")]),
     "corpora": Table(
-        _FINAL, [_whole("rbm_jnlpba"), _whole("rbm_litbank"), _whole("bensc_lstm_litbank")]
+        _FINAL,
+        [
+            *(Row(name, name, _FACTORED) for name in ("rbm_jnlpba", "rbm_litbank")),
+            _whole("bensc_lstm_litbank"),
+        ],
     ),
     "rbm": Table(
         _scores("dev") | {"Threshold": "dev.threshold"},

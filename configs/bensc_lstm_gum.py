@@ -3,11 +3,11 @@
 nner-jax --config=bensc_lstm_gum
 """
 
-from nner_jax.config import bundled, use_corpus
+from nner_jax.config import bundled, defaults
 
 
 def get_config():
-    config = use_corpus(bundled("bensc_lstm_genia"), "gum")
+    config = bundled("rbm_gum")
+    config.head = defaults(head="bensc").head
     config.head.spans_per_word = 2.0
-    config.train.epochs = 12
     return config

@@ -21,4 +21,13 @@ if [[ ! -x $program ]]; then
   echo "slurm.sh: no $program. Run NNER_EXTRAS=cuda launch/local.sh --help in the checkout." >&2
   exit 2
 fi
+# JAX gives a node's n-th task its n-th GPU, so they must be as many, and each task must see all.
+gpus=${SLURM_GPUS_ON_NODE:-} tasks=${SLURM_NTASKS_PER_NODE:-}
+if [[ $gpus && $tasks && $gpus != "$tasks" ]]; then
+  echo "slurm.sh: a node has $gpus GPUs and $tasks tasks. Pass --ntasks-per-node=$gpus too." >&2
+  exit 2
+fi
+export SLURM_GPU_BIND=none
+# Some versions of srun do not inherit this from sbatch.
+[[ ${SLURM_CPUS_PER_TASK:-} ]] && export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 exec srun "$program" train --distributed "$@"

@@ -13,6 +13,10 @@ usage: TPU_NAME=NAME ZONE=ZONE launch/tpu_pod.sh [--dry-run] ACTION [FLAGS]
   resume        start the last `run` again, which continues from its newest checkpoint
   delete        delete the pod
 
+gcloud reaches several workers at once only with its key in a running ssh-agent. Once, after create:
+  gcloud compute tpus tpu-vm ssh NAME --zone=ZONE --command=true    # makes the key
+  eval "$(ssh-agent)" && ssh-add ~/.ssh/google_compute_engine
+
 --dry-run prints the commands and runs none. Optional: PROJECT, ACCELERATOR_TYPE (v5litepod-16),
 RUNTIME_VERSION (v2-alpha-tpuv5-lite), SPOT=1.
 END
@@ -83,7 +87,7 @@ case $action in
     # shellcheck disable=SC2016 # The worker expands these.
     on_every_worker 'mkdir -p nner-jax && tar -xzf nner-jax.tar.gz -C nner-jax &&
 python3 -m pip install --quiet --user uv &&
-PATH="$HOME/.local/bin:$PATH" NNER_EXTRAS=tpu nner-jax/launch/local.sh --help >/dev/null'
+PATH="$HOME/.local/bin:$PATH" NNER_EXTRAS="tpu gcs" nner-jax/launch/local.sh --help >/dev/null'
     ;;
   run)
     [[ " $*" == *" --workdir"* ]] || fail "run needs a --workdir that all workers share."

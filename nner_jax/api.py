@@ -1,13 +1,13 @@
 """The public functions. JAX is imported only by those that need it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from nner_jax import evaluation
 from nner_jax.document import Document
-from nner_jax.errors import InputError
+from nner_jax.errors import InputError, brief
 from nner_jax.evaluation import Documents, read_all
 from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading
@@ -29,7 +29,7 @@ def read(
     source: PathLike | Iterable[PathLike],
     format: str = "",
     *,
-    tag_names: str = "",
+    tag_names: str | Sequence[str] = "",
     encoding: str = "",
     offsets: str = "",
     text_column: str = "",
@@ -39,6 +39,8 @@ def read(
 
     The other arguments settle what the content leaves open. Oddities are logged as warnings.
     """
+    if isinstance(tag_names, Sequence) and not isinstance(tag_names, str):
+        tag_names = ",".join(map(str, tag_names))
     reading = Reading(format or "", tag_names, encoding, offsets, text_column, id_column)
     return read_all(source, reading, "source")
 
@@ -56,6 +58,8 @@ def train(
     """
     from nner_jax.config import resolve
 
+    if not isinstance(profile_steps, int):
+        raise InputError(f"profile_steps is {brief(profile_steps)}, but must be a whole number.")
     settings = resolve(config, overrides or {})
     folder = as_path(workdir or default_workdir(config))
     from nner_jax import training

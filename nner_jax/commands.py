@@ -151,3 +151,4 @@ def _file_stats(source: str) -> Iterator[os.stat_result]:
 COMMANDS = {
     command.__name__: command for command in (train, evaluate, predict, convert, inspect, preflight)
 }
+COMPILING = (train, evaluate, predict)

@@ -1,5 +1,6 @@
 """The mesh that every step runs on. One device is a mesh of one."""
 
+import contextlib
 from typing import Any, TypeVar
 
 import jax
@@ -7,7 +8,6 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from nner_jax.batching import Batch, Examples, Rows
-from nner_jax.files import cache_dir
 
 AXIS = "rows"
 T = TypeVar("T")
@@ -54,14 +54,6 @@ def place_whole(arrays: T, mesh: Mesh, shardings: Any = None) -> T:
     return placed
 
 
-def cache_compilations() -> None:
-    """Keeps compiled steps between runs, unless the user has a cache of their own."""
-    if jax.config.values["jax_compilation_cache_dir"] is not None:
-        return
-    folder = cache_dir() / "compiled"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return  # A read-only home only costs time.
-    jax.config.update("jax_compilation_cache_dir", str(folder))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+def full_precision() -> contextlib.AbstractContextManager[Any]:
+    """For tracing a step. Accelerators would round float32 factors to bfloat16 or TF32."""
+    return jax.default_matmul_precision("highest")

@@ -1,26 +1,47 @@
-"""Paths, the user's cache, and files that appear whole or not at all."""
+"""Paths on disks and in buckets, the user's cache, and files that appear whole or not at all."""
 
 import contextlib
+import errno
 import os
+import platform
 import shutil
+import tempfile
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+import psutil
 from etils import epath
 
-from nner_jax.errors import InputError
+from nner_jax.errors import InputError, brief
+from nner_jax.extras import import_extra
 
 PathLike = str | os.PathLike[str]
+_OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+_PARTIAL = ".partial"
 
 
 def as_path(path: PathLike) -> epath.Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{brief(path)} is no path.")
+    if os.fspath(path).startswith("gs://"):
+        import_extra("gcsfs", "gcs", os.fspath(path))
+        # Other hosts write to the bucket too, and gcsfs would remember a listing for good.
+        settings = import_extra("fsspec.config", "gcs", os.fspath(path)).conf
+        settings.setdefault("gcs", {}).setdefault("use_listings_cache", False)
     return epath.Path(os.path.expanduser(path))
 
 
 def is_local(path: PathLike) -> bool:
     return "://" not in os.fspath(path)
+
+
+def children(folder: epath.Path) -> list[epath.Path]:
+    """By name. A bucket's listing also has the empty object that stands for the folder itself."""
+    listed = set(folder.iterdir() if folder.is_dir() else ()) - {folder}
+    return sorted(path for path in listed if path.name != folder.name or path.exists())
 
 
 def cache_dir() -> Path:
@@ -30,57 +51,72 @@ def cache_dir() -> Path:
 @contextlib.contextmanager
 def replacing(path: epath.Path) -> Iterator[epath.Path]:
     """Yields a scratch path, which takes the place of `path` if the block succeeds."""
-    if is_local(path):
+    if not is_local(path):
+        with _uploading(path) as scratch:
+            yield scratch
+        return
+    with naming(path):
         if path.exists() and not os.path.isfile(path) and not path.is_dir():
             yield path  # A pipe or a device such as /dev/null is written to, never replaced.
             return
-        path = epath.Path(
-            os.path.realpath(path)
-        )  # Replace what a link points to, and keep the link.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = _scratch_in(path.parent)
-    try:
-        yield scratch
-        if is_local(path) and os.path.isfile(scratch):
-            with open(scratch, "rb+") as written:
-                os.fsync(written.fileno())
-            if os.path.isfile(path):
-                shutil.copymode(path, scratch)
-        scratch.replace(path)
-    finally:
-        remove(scratch)
+        target = epath.Path(os.path.realpath(path))  # What a link points to; the link stays.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _scratch_in(target.parent) as scratch:
+            yield scratch
+            if os.path.isfile(scratch):
+                with open(scratch, "rb+") as written:
+                    os.fsync(written.fileno())
+                if os.path.isfile(target):
+                    shutil.copymode(target, scratch)
+            scratch.replace(target)
 
 
 @contextlib.contextmanager
 def new_folder(path: PathLike) -> Iterator[epath.Path]:
     """Yields a folder to fill, whose content appears at `path` if the block succeeds."""
     folder = as_path(path)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_local(folder):
+        _remove_abandoned(folder)
+    if folder.exists() and (not folder.is_dir() or children(folder)):
         raise InputError(f"{path}: it exists, and only a new or empty folder is written to.")
-    if not is_local(folder):  # A bucket cannot rename a folder.
-        yield folder
-    elif folder.exists():  # It may be a mount point, or someone's working directory.
-        scratch = _scratch_in(folder)
-        try:
+    if is_local(folder) and folder.exists():  # It may be a mount point, or a working directory.
+        with naming(folder), _scratch_in(folder) as scratch:
             scratch.mkdir()
             yield scratch
-            for file in list(scratch.iterdir()):
+            for file in children(scratch):
                 file.rename(folder / file.name)
-        finally:
-            remove(scratch)
     else:
         with replacing(folder) as scratch:
             scratch.mkdir()
             yield scratch
 
 
-def _scratch_in(folder: epath.Path) -> epath.Path:
-    return folder / f".{uuid.uuid4().hex[:12]}.partial"
+@contextlib.contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Puts `path` into an error of writing that names no file, or only a scratch file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _OF_WRITING and _PARTIAL in str(error.filename or _PARTIAL):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
 
 
 def write_whole(path: epath.Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def move(path: epath.Path, target: epath.Path) -> None:
+    if is_local(path):
+        path.rename(target)
+    elif path.is_dir():
+        for child in children(path):
+            move(child, target / child.name)
+        remove(path)
+    else:
+        path.copy(target)
+        path.unlink()
 
 
 def remove(path: epath.Path) -> None:
@@ -91,7 +127,44 @@ def remove(path: epath.Path) -> None:
 
 
 def remove_partial_files(folder: epath.Path) -> None:
-    """Clears what a killed `replacing` left in a folder that no one else is writing to."""
-    for path in folder.iterdir() if folder.is_dir() else ():
-        if path.name.startswith(".") and path.name.endswith(".partial"):
+    """Clears what any host's killed `replacing` left in a folder that no one else is writing to."""
+    for path in children(folder):
+        if path.name.startswith(".") and path.name.endswith(_PARTIAL):
             remove(path)
+
+
+@contextlib.contextmanager
+def _scratch_in(folder: epath.Path) -> Iterator[epath.Path]:
+    _remove_abandoned(folder)
+    scratch = folder / f".{_host()}-{os.getpid()}-{uuid.uuid4().hex[:8]}{_PARTIAL}"
+    try:
+        yield scratch
+    finally:
+        remove(scratch)
+
+
+def _remove_abandoned(folder: epath.Path) -> None:
+    """Clears the scratch files of this host's processes that are gone."""
+    for path in Path(folder).glob(f".{_host()}-*-*{_PARTIAL}"):
+        owner = path.name.split("-")[1]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            with contextlib.suppress(
+                OSError
+            ):  # It is another user's, or another process was first.
+                remove(epath.Path(path))
+
+
+def _host() -> str:
+    return f"{zlib.crc32(platform.node().encode()):08x}"
+
+
+@contextlib.contextmanager
+def _uploading(path: epath.Path) -> Iterator[epath.Path]:
+    """A bucket cannot rename, but an object appears only once all of it is there."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder, "content")
+        yield epath.Path(scratch)
+        for file in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
+            target = path.joinpath(*file.relative_to(scratch).parts)
+            with file.open("rb") as source, target.open("wb") as stream:
+                shutil.copyfileobj(source, stream)

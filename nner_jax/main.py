@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from nner_jax import commands, flags
 from nner_jax.allocator import keep_freed_memory
+from nner_jax.compilation_cache import cache_compilations
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.reports.terminal import inert
 
@@ -26,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if command is not commands.train:  # Which saves a checkpoint instead.
             # Exiting through Python removes an unfinished output file.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # Only the first host would fill its cache, and then wait for the others to compile.
+        if command in commands.COMPILING and not given.keys() & {"distributed", "coordinator"}:
+            cache_compilations()
         command(**given)
         sys.stdout.flush()
     except InputError as error:
@@ -38,7 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(error, 1 if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EIO) else 2)
+        return _fail(
+            error, 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else 2
+        )
     except KeyboardInterrupt:
         return _fail("interrupted.", 128 + signal.SIGINT)
     return 0
@@ -55,6 +61,9 @@ def _set_up_output() -> None:
     log = logging.getLogger("nner_jax")
     log.handlers, log.propagate = [_StandardError()], False
     log.setLevel(logging.INFO)
+    # Orbax logs a traceback for each array that fails. The error that it raises says it once.
+    for name in ("absl", "asyncio", "concurrent.futures"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

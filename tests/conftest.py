@@ -2,7 +2,7 @@ import logging
 import os
 from pathlib import Path
 
-import jax
+import filelock
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,14 +18,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
-os.environ["JAX_PLATFORMS"] = "cpu"  # For subprocesses.
-jax.config.update("jax_platforms", "cpu")
+QUICK = (
+    "batching",
+    "conllu",
+    "formats",
+    "launch",
+    "merging",
+    "project",
+    "scoring",
+    "shapes",
+    "text",
+)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Tests and their subprocesses share compiled steps, and leave the user's cache alone."""
-    os.environ["NNER_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in QUICK and "data_dir" not in item.fixturenames:
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")
@@ -49,8 +59,11 @@ def tiny_bert(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, corpus):
     """The workdir of an LSTM with the RBM head that knows `helpers.SENTENCES` by heart."""
-    workdir = tmp_path_factory.mktemp("trained")
-    nner_jax.train(helpers.tiny_config(corpus), workdir)
+    base = tmp_path_factory.getbasetemp()
+    workdir = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "trained"
+    with filelock.FileLock(f"{workdir}.lock"):  # One worker trains it for all.
+        if not (workdir / "results.json").exists():
+            nner_jax.train(helpers.tiny_config(corpus), workdir)
     return workdir
 
 

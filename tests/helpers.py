@@ -118,10 +118,11 @@ def write_tiny_bert(folder):
     return folder
 
 
-def start(*arguments, devices=1, prelude="", **options):
+def start(*arguments, devices=1, prelude="", variables=(), **options):
     """The command line in a process of its own, after the Python in `prelude`."""
     program = f"{prelude}\nimport sys\nfrom nner_jax.main import main\nsys.exit(main())"
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices), "HF_HUB_OFFLINE": "1"}
+    environment.update(variables)
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.Popen(command, env=environment, cwd=ROOT, **streams | options)
@@ -139,11 +140,14 @@ def finish(process, status=0):
 def signal_at(step, name):
     """A prelude by which the process sends itself a signal as it builds that step's batch."""
     return f"""
-import os, signal
+import os, signal, threading
 from nner_jax.training.experiment import Experiment
 rows = Experiment.rows
 def rows_or_signal(self, step):
     if step == {step}:
+        for thread in threading.enumerate():  # So that tests know which checkpoints are whole.
+            if thread.name == "save_finalize":
+                thread.join()
         os.kill(os.getpid(), signal.{name})
     return rows(self, step)
 Experiment.rows = rows_or_signal

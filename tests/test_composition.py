@@ -109,7 +109,13 @@ def test_heads_are_learned_and_scored(tmp_path):
         for e in each.entities:
             at = each.text.index(word := heads.get(e.text, e.text), e.start)
             entities.append(
-                {"start": e.start, "end": e.end, "label": e.label, "head": [at, at + len(word)]}
+                {
+                    "start": e.start,
+                    "end": e.end,
+                    "label": e.label,
+                    "text": e.text,
+                    "head": [at, at + len(word)],
+                }
             )
         records.append({"text": each.text, "tokens": each.text.split(), "entities": entities})
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))

@@ -15,12 +15,23 @@ from nner_jax.config import resolve
 from nner_jax.devices import mesh_of
 from nner_jax.training import preflight
 from nner_jax.training.experiment import Experiment
+from nner_jax.training.hosts import bind_address
 from tests import helpers
 from tests.helpers import checkpoints, finish, metrics, signal_at, start, weights
 
 SHARDED = "--config.train.shard_parameters=true"
 # The tiny model's arrays would all count as too small to shard.
-SHARD_ALL = "import nner_jax.training.step as step\nstep.SMALLEST_SHARDED = 8\n"
+SHARD_ALL = """
+import sys, nner_jax.training.step as step
+step.SMALLEST_SHARDED, initial = 8, step.Stepper.initial_state
+def initial_state(self):
+    state = initial(self)
+    large = [x for x in step.jax.tree.leaves(state) if x.size > 999]
+    held = [x.addressable_data(0).size / x.size for x in large]
+    print(f"a device holds {max(held)}", file=sys.stderr)
+    return state
+step.Stepper.initial_state = initial_state
+"""
 
 
 def short_config(corpus, path, head="rbm"):
@@ -59,7 +70,8 @@ def test_every_mesh_gives_the_same_losses_and_counts(head, corpus, tmp_path):
     finish(start(config, f"--workdir={tmp_path / 'one'}"))
     for index, extra in enumerate([(), (SHARDED,)]):
         devices, hosts = tmp_path / f"devices{index}", tmp_path / f"hosts{index}"
-        finish(start(config, f"--workdir={devices}", *extra, devices=8, prelude=SHARD_ALL))
+        _, err = finish(start(config, f"--workdir={devices}", *extra, devices=8, prelude=SHARD_ALL))
+        assert f"a device holds {1 / 8 if extra else 1.0}" in err
         assert_same_run(devices, tmp_path / "one")
         outputs = [finish(host)[0] for host in start_hosts(config, f"--workdir={hosts}", *extra)]
         assert ["precision" in output for output in outputs] == [True, False]
@@ -99,6 +111,20 @@ def test_hosts_that_differ_refuse_together(corpus, tmp_path):
         assert "the hosts differ" in finish(host, 2)[1]
 
 
+def test_hosts_never_resume_from_different_steps(corpus, trained, tmp_path):
+    config = helpers.write_config(tmp_path / "config.py", helpers.tiny_config(corpus))
+    used = shutil.copytree(trained, tmp_path / "used")
+    misread = "import nner_jax.training.checkpoints as c\nc._checksum = lambda state: 0"
+    for host in start_hosts(f"--config={config}", f"--workdir={used}", preludes=("", misread)):
+        finish(host, 1)
+    assert checkpoints(used) == [120, 240]
+
+
+def test_only_a_loopback_coordinator_listens_on_its_own_name():
+    names = ["127.0.0.1:9", "localhost:9", "[::1]:9", "node-1:9", "127.example.org:9", None]
+    assert list(map(bind_address, names)) == [*names[:3], None, None, None]
+
+
 def test_predict_uses_all_local_devices(trained, corpus):
     out, _ = finish(start("predict", f"--model={trained}", f"--input={corpus}", devices=8))
     found = [
@@ -120,6 +146,11 @@ def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, 
         module = jax.export.export(step, platforms=["tpu", "cuda"])(*arguments).mlir_module()
         assert not re.search(
             r"custom_call @\w*callback|stablehlo\.(send|recv|infeed|outfeed)", module
+        )
+        assert all(
+            "HIGHEST" in line
+            for line in module.splitlines()
+            if "dot_general" in line and "stablehlo." in line
         )
         assert ("bf16" in module) == (encoder == "transformer")
         assert not re.search(r"stablehlo\.exponential .*x64x64xbf16", module)  # Attention's.

@@ -82,3 +82,5 @@ def test_slurm(run, tmp_path):
     run(ROOT / "launch/slurm.sh", *AWKWARD, SLURM_SUBMIT_DIR=str(tmp_path / "nner-jax"))
     program = str(tmp_path / "nner-jax/.venv/bin/nner-jax")
     assert calls(tmp_path, "srun") == [[program, "train", "--distributed", *AWKWARD]]
+    counts = {"SLURM_GPUS_ON_NODE": "8", "SLURM_NTASKS_PER_NODE": "4"}
+    run(ROOT / "launch/slurm.sh", SLURM_SUBMIT_DIR=str(tmp_path / "nner-jax"), status=2, **counts)

@@ -72,7 +72,12 @@ def test_kept_labels_survive_beside_new_ones(trained, tmp_path, caplog):
     config.update(init_from=str(origin), keep_labels=True)
     with caplog.at_level(logging.INFO, "nner_jax"):
         results = nner_jax.train(config, tmp_path / "run")
-    for said in ("it has: protein. New: drug", "Weights kept: ", "grown: encoder/", "gets 4 more"):
+    for said in (
+        "it has: protein. New: drug",
+        "Weights kept: ",
+        "grown: encoder/",
+        "30 words, and gets 3 more",
+    ):
         assert said in caplog.text
     assert (results["dev"]["f1"], results["dev"]["unscored_labels"]) == (1, ["DNA", "cell"])
     with pytest.raises(InputError, match="the model in init_from was"):

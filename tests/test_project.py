@@ -19,6 +19,7 @@ LAYERS = [
         "files",
         "progress",
         "allocator",
+        "compilation_cache",
         "extras",
         "config",
     },

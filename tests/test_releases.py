@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 import nner_jax
+from nner_jax.config import DataConfig
+from nner_jax.config.versions import RULES
+from nner_jax.training.splits import load_splits
 from tests.helpers import ROOT, checkpoints, metrics
 
 VERSION_1 = ROOT / "tests/fixtures/version_1"

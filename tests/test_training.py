@@ -11,7 +11,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import nner_jax
 from nner_jax import InputError, TrainingError
 from nner_jax.config import TrainConfig, resolve
+from nner_jax.devices import mesh_of, place_batch
+from nner_jax.files import as_path
 from nner_jax.training.experiment import Experiment
+from nner_jax.training.metrics import Metrics
 from nner_jax.training.optimizer import make_optimizer, rate_factor
 from nner_jax.training.step import Stepper
 from tests import helpers
@@ -88,12 +91,30 @@ def test_a_damaged_newest_checkpoint_is_set_aside(used, trained, corpus, damage)
     assert weights(used) == weights(trained)
 
 
+def test_a_truncated_checkpoint_prints_no_traceback(used, flags):
+    for path in (used / "checkpoints/240/state").rglob("d/*"):
+        path.write_bytes(path.read_bytes()[:99])
+    _, err = finish(start(flags[0], f"--workdir={used}"))
+    assert ("240 is damaged" in err, "Traceback" in err) == (True, False)
+
+
+@pytest.mark.parametrize("error", [ConnectionError("reset"), ValueError("UNAVAILABLE: 503")])
+def test_a_passing_error_discards_no_checkpoint(used, corpus, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr("orbax.checkpoint.StandardCheckpointHandler.restore", fail)
+    with pytest.raises(TrainingError, match="240: cannot read it"):
+        nner_jax.train(tiny_config(corpus), used)
+    assert checkpoints(used) == [120, 240]
+
+
 def test_a_full_disk_loses_nothing_older(used, trained, flags):
     shutil.rmtree(used / "checkpoints/240")
     flags = flags[0], f"--workdir={used}", "--config.train.checkpoint_every=10"
     no_room = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))"
     _, err = finish(start(*flags, prelude=no_room), 1)
-    assert "cannot save step 130" in err
+    assert (f"{used}/checkpoints: cannot save step 130" in err, "Traceback" in err) == (True, False)
     assert checkpoints(used) == [120]
     finish(start(*flags))
     assert weights(used) == weights(trained)
@@ -143,6 +164,57 @@ def test_accumulation_and_rematerialisation_change_no_gradient(corpus, tiny_bert
     config.encoder.dropout = 0.0
     saving = first_outcome(config, {"train.accumulate": 2, "encoder.rematerialize": True})
     np.testing.assert_allclose(saving[:2], first_outcome(config, {})[:2], rtol=1e-4)
+
+
+def test_weight_decay_shrinks_matrices_and_l2_joins_the_gradient():
+    params = {"head": {"matrix": np.full((1, 1), 2, "f4"), "bias": np.full(1, -2, "f4")}}
+
+    def updates(**settings):
+        optimizer = make_optimizer(TrainConfig(learning_rate=0.1, warmup=0.0, **settings), 10)
+        found, _ = optimizer.update(
+            jax.tree.map(np.zeros_like, params), optimizer.init(params), params
+        )
+        return [found["head"][name].item() for name in params["head"]]
+
+    assert updates() == [0, 0]
+    assert updates(weight_decay=0.3) == pytest.approx([-0.1 * 0.3 * 2, 0])
+    assert updates(l2=0.3) == pytest.approx([-0.1, 0.1], rel=1e-4)  # Adam keeps only the sign.
+
+
+def test_the_average_follows_the_weights_and_is_what_gets_exported(corpus):
+    config = resolve(tiny_config(corpus), {"train.average": 0.2, "encoder.characters": False})
+    experiment = Experiment(config, helpers.documents())
+    stepper = Stepper(experiment, mesh := mesh_of(jax.devices()))
+    state = stepper.initial_state()
+    expected = np.array(state.params["encoder"]["words"])
+    for step, decay in enumerate([1 / 10, 2 / 11, 0.2]):
+        batch = place_batch(experiment.examples, experiment.rows(step), mesh)
+        state, _ = stepper.step(state, batch, np.int32(0), np.zeros(1, bool))
+        expected = decay * expected + (1 - decay) * np.array(state.params["encoder"]["words"])
+    np.testing.assert_allclose(state.variables["params"]["encoder"]["words"], expected, atol=1e-6)
+    assert np.abs(state.params["encoder"]["words"] - expected).max() > 1e-4
+
+
+def test_each_split_does_its_own_job(corpus, trained, tmp_path):
+    dev, test = helpers.documents(helpers.SENTENCES[:2]), helpers.documents(["[virus HIV] grows."])
+    overrides = {"data.dev": dev, "data.test": test}
+    results = nner_jax.train(tiny_config(corpus), tmp_path, overrides)
+    assert (results["dev"]["gold"], results["test"]["gold"], results["test"]["f1"]) == (5, 1, 0)
+    assert metrics(tmp_path, "dev/gold") == [(120, 5), (240, 5)]
+    assert metrics(tmp_path, "train/loss") == metrics(trained, "train/loss")
+
+
+def test_metrics_are_appended_and_a_cut_line_is_dropped(tmp_path):
+    path = tmp_path / "metrics.jsonl"
+    path.write_text(
+        '{"step": 1, "time": 0, "a": 1}\n{"step": 5, "time": 0, "a": 1}\n{"step": 6, "ti'
+    )
+    log = Metrics(as_path(tmp_path), resumed_at=4)
+    with path.open() as follower:
+        follower.read()
+        log.write(5, {"a": 2})
+        assert json.loads(follower.read())["a"] == 2
+    assert metrics(tmp_path, "a") == [(1, 1), (5, 2)]
 
 
 def test_the_schedule_warms_up_and_each_part_has_its_rate():

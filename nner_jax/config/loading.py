@@ -1,6 +1,7 @@
 """Config files: where they are found, and how dotted overrides change them."""
 
 import dataclasses
+import os
 import runpy
 import traceback
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from ml_collections import ConfigDict, FieldReference
 
 from nner_jax.config.schema import SECTIONS, SPLITS, Config
 from nner_jax.config.validation import flatten, settings_of, validate, validate_section
-from nner_jax.errors import InputError, suggest
+from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -39,6 +40,12 @@ def use_corpus(config: ConfigDict, name: str) -> ConfigDict:
 
 def resolve(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
     """A file, a bundled config's name or nested settings, changed by dotted `overrides`."""
+    if not isinstance(overrides, Mapping) or not all(isinstance(key, str) for key in overrides):
+        raise InputError(f"overrides is {brief(overrides)}, but must map dotted keys to values.")
+    if not isinstance(source, Mapping | ConfigDict | str | os.PathLike):
+        raise InputError(
+            f"config is {brief(source)}, but must be a file, a name or nested settings."
+        )
     if not isinstance(source, Mapping | ConfigDict):
         path = Path(source).expanduser()
         source = _run(path if path.is_file() else _find_bundled(str(source)))

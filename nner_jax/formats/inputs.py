@@ -16,7 +16,7 @@ from typing import IO, Any
 from etils import epath
 
 from nner_jax.errors import InputError
-from nner_jax.files import PathLike, as_path
+from nner_jax.files import PathLike, as_path, children
 
 # The ending of a text, and those of its standoff annotations.
 PAIRS = {"brat": (".txt", ".ann", ".a1", ".a2"), "ace": (".sgm", ".apf.xml")}
@@ -83,7 +83,7 @@ def _file(path: epath.Path, relative: str) -> File:
 
 
 def _walk(folder: epath.Path, prefix: str) -> Iterator[File]:
-    for path in sorted(folder.iterdir()):
+    for path in children(folder):
         if path.name.startswith("."):
             continue
         if path.is_dir():

@@ -32,6 +32,9 @@ class Reading:
     recognised: set[str] = field(default_factory=set)  # Where texts and spans were, for `inspect`.
 
     def __post_init__(self) -> None:
+        for name in CHOICES:
+            if not isinstance(value := getattr(self, name), str):
+                raise InputError(f"{name} is {brief(value)}, but must be a string.")
         for name in self.conventions.difference(UNITS, ENDS):
             raise InputError(f"unknown offsets {brief(name)}. {suggest(name, UNITS + ENDS)}")
         try:

@@ -59,7 +59,7 @@ def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Floa
         spans.last[..., None] == targets.last[:, None]
     )
     weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
-    labels = jnp.matmul(same.astype(weights.dtype), weights, precision="highest")
+    labels = same.astype(weights.dtype) @ weights
     return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)
 
 

@@ -36,8 +36,7 @@ def fill_chart(
     def grow(carry: _Carry, now: tuple[Array, Array]) -> tuple[_Carry, Array]:
         tables, rights, right_appeal, shorter = carry
         newest, shorter_appeal = now
-        # Accelerators would otherwise round these products to 16 bits.
-        products = [jnp.tensordot(matrix, shorter, 1, precision="highest") for matrix in matrices]
+        products = [jnp.tensordot(matrix, shorter, 1) for matrix in matrices]
         tables = [t.at[newest].set(x) for t, x in zip(tables, [shorter, *products], strict=True)]
         lefts, *modified = tables
         rights = shift(jnp.concatenate([shorter[None], rights[:-1]]))
@@ -62,7 +61,7 @@ def right_share(
 ) -> Float[Array, "K R W"]:
     """The probability that the right part is the head, as `fill_chart` has it."""
     matrices = () if modification is None else (modification.T, modification)
-    modified = [jnp.einsum("ab,kbrw->karw", x, lefts, precision="highest") for x in matrices]
+    modified = [jnp.einsum("ab,kbrw->karw", x, lefts) for x in matrices]
     return jnp.broadcast_to(_right_share(modified, rights), lefts[:, 0].shape)
 
 

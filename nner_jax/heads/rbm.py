@@ -148,7 +148,9 @@ class RbmHead(Head):
         types = nn.Dense(labels, use_bias=False, name="types")(vectors)
         strengths, features = jnp.split(nn.Dense(1 + size, name="words")(vectors), [1], axis=-1)
         values = jnp.concatenate([types, features], axis=-1)
-        strengths, of_head = fill_heads(strengths[..., 0] * self.config.modification, values, lengths)
+        strengths, of_head = fill_heads(
+            strengths[..., 0] * self.config.modification, values, lengths
+        )
         own = of_head + SpanNetwork(self.config, labels, size, name="spans")(vectors, lengths)
         logits, evidence = jnp.split(own, [labels], axis=-1)
 

@@ -1,7 +1,9 @@
 """A trained model."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from nner_jax.scoring import Prediction, Report, Scorer
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
 CHUNK_CHARACTERS_PER_SLOT = 300
+Texts = str | Document | Iterable[str | Document]
 
 
 class Part(NamedTuple):
@@ -48,7 +51,7 @@ class Model:
 
     def predict(
         self,
-        texts: str | Document | Iterable[str | Document],
+        texts: Texts,
         *,
         threshold: float | None = None,
         overlap: str | None = None,
@@ -64,7 +67,7 @@ class Model:
 
     def stream(
         self,
-        texts: str | Document | Iterable[str | Document],
+        texts: Texts,
         *,
         threshold: float | None = None,
         overlap: str | None = None,
@@ -145,10 +148,12 @@ class Model:
 
 
 def _check_options(threshold: float | None, overlap: str | None) -> None:
-    if threshold is not None and not 0 < threshold <= 1:
-        raise InputError(f"threshold is {threshold}, but must be above 0 and at most 1.")
+    if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
+        raise InputError(
+            f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."
+        )
     if overlap is not None and overlap not in OVERLAPS:
-        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(overlap, OVERLAPS)}")
+        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")
 
 
 def _parses(parts: Sequence[Part]) -> bool:
@@ -207,13 +212,22 @@ def _out_of_reach(
     return count_reasons(np.array(reasons)[owner, np.arange(len(owner))])
 
 
-def _as_documents(texts: str | Document | Iterable[str | Document]) -> Iterator[Document]:
-    for index, text in enumerate([texts] if isinstance(texts, str | Document) else texts):
-        if not isinstance(text, str | Document):
+def _as_documents(texts: Texts) -> Iterator[Document]:
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise InputError(
+            f"texts is a {type(texts).__name__}. Pass its values, or the column of the texts."
+        )
+    if isinstance(texts, bytes) or not isinstance(texts, Document | Iterable):
+        raise InputError(f"texts is {brief(texts)}, but must be strings or Documents.")
+
+    def document(index: int, text: str | Document) -> Document:
+        if not isinstance(text.text if isinstance(text, Document) else text, str):
             raise InputError(
                 f"texts[{index}] is {brief(text)}, but must be a string or a Document."
             )
-        yield Document(text, id=str(index + 1)) if isinstance(text, str) else text
+        return Document(str(text), id=str(index + 1)) if isinstance(text, str) else text
+
+    return starmap(document, enumerate([texts] if isinstance(texts, str | Document) else texts))
 
 
 def _split_by_size(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:

@@ -12,7 +12,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
 from nner_jax.batching import Batch, Examples, Labels, Rows, pack, split_documents
-from nner_jax.devices import place_batch, replicated
+from nner_jax.devices import full_precision, place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
 from nner_jax.inference.findings import Findings
@@ -37,7 +37,8 @@ def predict_step(
     parse: bool = False,
 ) -> ScoredSpans:
     """Every host gets every row's result, so all reach the same scores and decisions."""
-    spans = network.apply(variables, batch, threshold, capacity, parse, method="spans")
+    with full_precision():
+        spans = network.apply(variables, batch, threshold, capacity, parse, method="spans")
     gathered: ScoredSpans = jax.lax.with_sharding_constraint(spans, replicated(mesh))
     return gathered
 

@@ -14,7 +14,7 @@ from nner_jax.batching import Labels
 from nner_jax.config import entry_points
 from nner_jax.config.schema import SECTIONS
 from nner_jax.config.validation import validate_section
-from nner_jax.devices import cache_compilations, mesh_of, place_whole
+from nner_jax.devices import mesh_of, place_whole
 from nner_jax.encoders import encoder_class
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
@@ -40,7 +40,6 @@ def load_predictors(path: PathLike, mesh: Mesh | None = None) -> list[Predictor]
     folder = model_folder.locate(path)
     own = model_folder.read(folder)
     kept = [model_folder.read(folder / f"kept-{n + 1}") for n in range(own.description["kept"])]
-    cache_compilations()
     mesh = mesh or mesh_of(jax.local_devices())
     return [_predictor(saved, folder, mesh) for saved in (own, *kept)]
 

@@ -1,6 +1,6 @@
 """Pairs what a model missed with what it invented, to say what kind of mistake each is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nner_jax.document import Document, Entity, reading_order
@@ -13,41 +13,41 @@ class Mistake(NamedTuple):
     gold: Entity | None
     predicted: Entity | None
 
-
-def find_mistakes(gold: Document, predicted: Document) -> Iterator[Mistake]:
-    """Every unmatched entity is in exactly one mistake."""
-    matched = {e.key for e in gold.entities} & {e.key for e in predicted.entities}
-    unmatched = [
-        (entity, document is gold)
-        for document in (gold, predicted)
-        for entity in document.entities
-        if entity.key not in matched
-    ]
-    group: list[tuple[Entity, bool]] = []
-    group_end = 0
-    for entity, is_gold in sorted(unmatched, key=lambda pair: reading_order(pair[0])):
-        if entity.start >= group_end:
-            yield from _pair_up(group)
-            group = []
-        group.append((entity, is_gold))
-        group_end = max(group_end, entity.end)
-    yield from _pair_up(group)
+    @property
+    def entities(self) -> list[Entity]:
+        return [entity for entity in (self.gold, self.predicted) if entity]
 
 
-def _pair_up(group: Sequence[tuple[Entity, bool]]) -> Iterator[Mistake]:
-    """Same span first, then same label by falling overlap."""
-    missed = [entity for entity, is_gold in group if is_gold]
-    spurious = [entity for entity, is_gold in group if not is_gold]
-    pairs = [(gold, predicted) for gold in missed for predicted in spurious]
-    for gold, predicted in sorted(pairs, key=lambda pair: -_overlap(*pair)):
-        overlap = _overlap(gold, predicted)
-        related = overlap == 1 or (overlap > 0 and gold.label == predicted.label)
-        if related and gold in missed and predicted in spurious:
-            missed.remove(gold)
-            spurious.remove(predicted)
-            yield Mistake("wrong type" if overlap == 1 else "wrong boundary", gold, predicted)
-    yield from (Mistake("missed", entity, None) for entity in missed)
-    yield from (Mistake("spurious", None, entity) for entity in spurious)
+def find_mistakes(gold: Document, predicted: Document) -> list[Mistake]:
+    """Every unmatched entity is in exactly one: same span first, then same label by overlap."""
+    sides = [{entity.key: entity for entity in each.entities} for each in (gold, predicted)]
+    missed, spurious = (
+        {key: entity for key, entity in own.items() if key not in other}
+        for own, other in (sides, sides[::-1])
+    )
+    mistakes = []
+    related = _related(missed.values(), spurious.values())
+    for right, wrong in sorted(related, key=lambda pair: -_overlap(*pair)):
+        if right.key in missed and wrong.key in spurious:
+            kind = "wrong type" if _overlap(right, wrong) == 1 else "wrong boundary"
+            mistakes.append(Mistake(kind, missed.pop(right.key), spurious.pop(wrong.key)))
+    mistakes += [Mistake("missed", entity, None) for entity in missed.values()]
+    mistakes += [Mistake("spurious", None, entity) for entity in spurious.values()]
+    return sorted(mistakes, key=lambda mistake: reading_order(mistake.entities[0]))
+
+
+def _related(
+    missed: Iterable[Entity], spurious: Iterable[Entity]
+) -> Iterator[tuple[Entity, Entity]]:
+    """The pairs with one span, or with one label and an overlap. Only open ones are compared."""
+    both = [(entity, side) for side, own in enumerate((missed, spurious)) for entity in own]
+    still_open: list[list[Entity]] = [[], []]
+    for entity, side in sorted(both, key=lambda pair: reading_order(pair[0])):
+        still_open[1 - side] = [other for other in still_open[1 - side] if other.end > entity.start]
+        for other in still_open[1 - side]:
+            if other.label == entity.label or other.key[:2] == entity.key[:2]:
+                yield (other, entity) if side else (entity, other)
+        still_open[side].append(entity)
 
 
 def _overlap(a: Entity, b: Entity) -> float:

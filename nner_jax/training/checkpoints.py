@@ -1,8 +1,14 @@
 """Orbax checkpoints, each with a checksum, so that a damaged one is noticed and passed over."""
 
+import contextlib
 import dataclasses
+import functools
+import json
 import logging
+import re
 import uuid
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -13,6 +19,7 @@ from etils import epath
 from jaxtyping import Array, Bool, UInt32
 
 from nner_jax.errors import InputError, TrainingError
+from nner_jax.files import children, is_local, move
 from nner_jax.training import hosts
 from nner_jax.training.selection import Selection
 from nner_jax.training.step import State
@@ -20,31 +27,40 @@ from nner_jax.training.step import State
 log = logging.getLogger(__name__)
 
 KEPT = 2
+_MARKER = "commit_success.txt"
+_SOUND, _DAMAGED, _UNREADABLE = range(3)
+_BAD_CONTENT = re.compile(r"\b(DATA_LOSS|NOT_FOUND|OUT_OF_RANGE)\b")  # TensorStore's codes.
 
 
 class Checkpoints:
     def __init__(self, folder: epath.Path) -> None:
-        self._folder = folder.resolve()
+        self._folder = folder.resolve() if is_local(folder) else folder
         self._manager: ocp.CheckpointManager | None = None
+        self._saving = 0  # The step that is being written in the background.
 
     def restore(self, shapes: State) -> tuple[State, Selection] | None:
         """The newest sound checkpoint, in NumPy arrays. Newer, damaged ones are set aside.
 
-        Each host reads all of it, so all reach the same verdict and any mesh can take the result.
+        Each host reads all of it, so that any mesh can take the result.
         """
-        paths = self._folder.iterdir() if self._folder.is_dir() else ()
-        steps = sorted((int(path.name) for path in paths if path.name.isdigit()), reverse=True)
-        if not hosts.all_agree(max(steps, default=0)):
+        steps = self._whole_steps()
+        if not hosts.all_agree(zlib.crc32(repr(steps).encode())):
             raise InputError(f"{self._folder}: the hosts see different files. They must share it.")
         for index, step in enumerate(steps):
+            restored, fault, verdict = None, "", _SOUND
             try:
                 restored = _read(self._folder / str(step), shapes)
             except Exception as error:  # Orbax and TensorStore raise many kinds.
-                log.warning("%s/%d is damaged (%.200s)", self._folder, step, error)
-                continue
-            hosts.all_agree(step)  # Wait until no host is still reading.
-            hosts.on_primary(lambda: self._set_aside(steps[:index]))  # noqa: B023 - Runs at once.
-            return restored
+                fault, verdict = _summary(error), _DAMAGED if _is_damage(error) else _UNREADABLE
+            if not hosts.all_agree(verdict) or verdict == _UNREADABLE:
+                raise TrainingError(
+                    f"{self._folder}/{step}: cannot read it ({fault or 'on another host'}). "
+                    "Nothing was changed, so try again, or delete it to go on from an older step."
+                )
+            if restored:
+                hosts.on_primary(functools.partial(self._set_aside, steps[:index]))
+                return restored
+            log.warning("%s/%d is damaged (%s)", self._folder, step, fault)
         if steps:
             raise InputError(
                 f"{self._folder}: every checkpoint is damaged. Delete the folder to start again."
@@ -52,7 +68,7 @@ class Checkpoints:
         return None
 
     def save(self, step: int, state: State, selection: Selection) -> None:
-        """Returns once the checkpoint is whole. Only then is an older one deleted."""
+        """Returns once the state is copied. An older checkpoint goes only when this is whole."""
         checksum, finite = _inspect(state)
         if not finite:
             raise TrainingError(diverged("a weight", step))
@@ -60,30 +76,70 @@ class Checkpoints:
         items = ocp.args.Composite(
             state=ocp.args.StandardSave(_arrays(state)), progress=ocp.args.JsonSave(progress)
         )
-        try:
+        self.wait()
+        self._saving = step
+        with self._explained():
             self._manager = self._manager or self._open()
             self._manager.save(step, args=items, force=True)
-        except (OSError, ValueError) as error:  # TensorStore reports a full disk as the latter.
-            raise TrainingError(
-                f"{self._folder}: cannot save step {step} ({str(error)[:200]}). Is the disk full? "
-                "Older checkpoints are intact, and the same command resumes from them."
-            ) from error
+
+    def wait(self) -> None:
+        """Returns once the newest checkpoint is whole."""
+        if self._manager:
+            with self._explained():
+                self._manager.wait_until_finished()
 
     def close(self) -> None:
         if self._manager:
-            self._manager.close()
+            with self._explained():
+                self._manager.close()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # TensorStore reports a full disk as a ValueError.
+            self._manager = None
+            raise TrainingError(
+                f"{self._folder}: cannot save step {self._saving} ({_summary(error)}). Is the disk "
+                "full? Older checkpoints are intact, and the same command resumes from them."
+            ) from error
+
+    def _whole_steps(self) -> list[int]:
+        """Newest first. On a disk a checkpoint gets its name last, and in a bucket a marker."""
+        paths = (path for path in children(self._folder) if path.name.isdecimal())
+        whole = (path for path in paths if is_local(path) or (path / _MARKER).exists())
+        return sorted((int(path.name) for path in whole), reverse=True)
 
     def _open(self) -> ocp.CheckpointManager:
-        options = ocp.CheckpointManagerOptions(
-            max_to_keep=KEPT, enable_async_checkpointing=False, cleanup_tmp_directories=True
-        )
+        options = ocp.CheckpointManagerOptions(max_to_keep=KEPT, cleanup_tmp_directories=True)
         return ocp.CheckpointManager(self._folder, options=options)
 
     def _set_aside(self, steps: list[int]) -> None:
         for step in steps:
             target = self._folder.parent / f"damaged-checkpoint-{step}-{uuid.uuid4().hex[:6]}"
-            (self._folder / str(step)).rename(target)
+            move(self._folder / str(step), target)
             log.warning("Moved it to %s", target)
+
+
+class ChecksumError(ValueError):
+    pass
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _is_damage(error: BaseException) -> bool:
+    """Whether the files were reached and are wrong. Anything else, such as a timeout, may pass."""
+    kinds = ChecksumError, FileNotFoundError, json.JSONDecodeError, UnicodeDecodeError, KeyError
+    return any(isinstance(x, kinds) or _BAD_CONTENT.search(str(x)) for x in _causes(error))
+
+
+def _summary(error: BaseException) -> str:
+    *_, first_cause = _causes(error)
+    return " ".join(str(first_cause).split())[:200] or type(first_cause).__name__
 
 
 def diverged(what: str, step: int) -> str:
@@ -110,7 +166,7 @@ def _read(path: epath.Path, shapes: State) -> tuple[State, Selection]:
     arrays = ocp.StandardCheckpointHandler().restore(path / "state", args=wanted)
     state = jax.tree.map_with_path(lambda path, x: np.asarray(arrays.get(_name(path), x)), empty)
     if progress.pop("checksum") != int(_checksum(state)):
-        raise ValueError("its arrays do not match their checksum")
+        raise ChecksumError("its arrays do not match their checksum")
     return state, Selection(**progress)
 
 

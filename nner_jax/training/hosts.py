@@ -63,7 +63,7 @@ def _connect(coordinator: str | None, processes: int | None, process_id: int | N
             processes,
             process_id,
             cluster_detection_method="deactivate" if coordinator else None,
-            coordinator_bind_address=coordinator,
+            coordinator_bind_address=bind_address(coordinator),
             heartbeat_timeout_seconds=HEARTBEAT_SECONDS,
             shutdown_timeout_seconds=HEARTBEAT_SECONDS,
         )
@@ -72,6 +72,12 @@ def _connect(coordinator: str | None, processes: int | None, process_id: int | N
             f"cannot find the other hosts ({error}). Outside a TPU pod and Slurm, pass "
             "--coordinator=HOST:PORT --num_processes=N --process_id=I."
         ) from error
+
+
+def bind_address(coordinator: str | None) -> str | None:
+    """None for every interface: a host's own name often resolves to loopback on that host."""
+    is_loopback = re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\]):\d+", coordinator or "")
+    return coordinator if is_loopback else None
 
 
 def is_primary() -> bool:

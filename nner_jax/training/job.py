@@ -12,7 +12,7 @@ from etils import epath
 from nner_jax import model_folder
 from nner_jax.config import Config
 from nner_jax.config.versions import FORMAT_VERSION, RULES, as_begun
-from nner_jax.devices import cache_compilations, mesh_of
+from nner_jax.devices import mesh_of
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.files import remove, write_whole
@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 
 def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[str, Report | None]:
     """Trains, or resumes, and returns the reports of the model as it was exported."""
-    cache_compilations()
     version = FORMAT_VERSION
     if earlier := workdir.read_record(folder):
         version, config = earlier.version, as_begun(config, earlier.config, earlier.version)

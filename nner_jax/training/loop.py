@@ -101,8 +101,11 @@ class Run:
                     self._read_outcomes(leave=0)
                     if evaluating:
                         self._evaluate()
+                    if self._metrics:
+                        self._metrics.flush()
                     self._checkpoints.save(self.step, self._state, self._selection)
                     if self._stopping:
+                        self._checkpoints.wait()
                         raise PreemptedError(
                             f"saved step {self.step} on SIGTERM. The same command resumes from it."
                         )

@@ -9,34 +9,47 @@ from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import masked_crc32c
 
-from nner_jax.files import write_whole
+from nner_jax.files import is_local, naming, write_whole
 
 
 class Metrics:
-    """Writes whole files each time, because buckets cannot append.
+    """Appends to both files. A bucket cannot append, and gets them whole at each `flush`.
 
     A resumed run keeps the records up to its checkpoint, so no step appears twice.
     """
 
     def __init__(self, workdir: epath.Path, resumed_at: int) -> None:
-        self._lines_path = workdir / "metrics.jsonl"
-        self._events_path = workdir / "tensorboard" / "events.out.tfevents.nner-jax"
+        path, self._is_local = workdir / "metrics.jsonl", is_local(workdir)
         self._lines = bytearray()
         self._events = bytearray(_frame(Event(file_version="brain.Event:2")))
-        earlier = self._lines_path.read_bytes() if self._lines_path.exists() else b""
-        for line in earlier.splitlines():
+        events_path = workdir / "tensorboard" / "events.out.tfevents.nner-jax"
+        self._files = {path: self._lines, events_path: self._events}
+        *earlier, _unfinished = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        for line in earlier:
             try:
                 record = json.loads(line)
                 if record["step"] <= resumed_at:
                     self._append(record)
             except (ValueError, KeyError, TypeError):
                 self._lines += line + b"\n"  # Not ours to judge, nor worth stopping a run for.
+        self._rewrite()
 
     def write(self, step: int, values: dict[str, float]) -> None:
         self._append({"step": step, "time": round(time.time(), 3), **values})
-        write_whole(self._lines_path, bytes(self._lines))
-        self._events_path.parent.mkdir(exist_ok=True)
-        self._events_path.write_bytes(bytes(self._events))  # In place: TensorBoard keeps it open.
+        for path, content in self._files.items() if self._is_local else ():
+            with naming(path), open(path, "ab") as stream:
+                stream.write(content)
+            content.clear()
+
+    def flush(self) -> None:
+        if not self._is_local:
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        for path, content in self._files.items():
+            write_whole(path, bytes(content))
+            if self._is_local:
+                content.clear()
 
     def _append(self, record: dict[str, float]) -> None:
         values = [

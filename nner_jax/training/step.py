@@ -11,7 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Rows
-from nner_jax.devices import AXIS, by_rows, place_whole, replicated
+from nner_jax.devices import AXIS, by_rows, full_precision, place_whole, replicated
 from nner_jax.layers.merging import apply_merge, plan_merge
 from nner_jax.network import Variables
 from nner_jax.training.experiment import Experiment
@@ -99,7 +99,8 @@ class Stepper:
         self, state: State, batch: Batch, seed: Int[Array, ""], stop: Bool[Array, " devices"]
     ) -> tuple[State, Outcome]:
         key = jax.random.fold_in(jax.random.key(seed), state.step)
-        loss, gradients = self._gradients(state, batch, key)
+        with full_precision():
+            loss, gradients = self._gradients(state, batch, key)
         updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
         average = state.average

@@ -15,7 +15,7 @@ from nner_jax.config.schema import SPLITS
 from nner_jax.config.validation import settings_to_save
 from nner_jax.config.versions import check_version, completed
 from nner_jax.errors import InputError
-from nner_jax.files import is_local, remove_partial_files, write_whole
+from nner_jax.files import children, is_local, remove_partial_files, write_whole
 
 # A run may resume with other values of these: they change no result beyond rounding. The data
 # keys and `init_from` are among them because their files are compared by content.
@@ -107,7 +107,7 @@ def fingerprint(run: Record) -> int:
 
 def _holds_results(workdir: epath.Path) -> bool:
     folders = [workdir / "checkpoints", workdir / "folds"]
-    return (workdir / "model").exists() or any(x.is_dir() and any(x.iterdir()) for x in folders)
+    return (workdir / "model").exists() or any(map(children, folders))
 
 
 def _identity(run: Record) -> dict[str, Any]:
