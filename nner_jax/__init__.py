@@ -3,6 +3,7 @@
 from nner_jax.api import evaluate, load, read, train
 from nner_jax.document import Document, Entity
 from nner_jax.errors import InputError, TrainingError
+from nner_jax.formats.table_writing import to_frame
 
 __all__ = [
     "Document",
@@ -12,5 +13,6 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "to_frame",
     "train",
 ]

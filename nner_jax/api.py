@@ -74,9 +74,12 @@ def evaluate(
     *,
     threshold: float | None = None,
     overlap: str | None = None,
+    baseline: "Model | Documents | None" = None,
 ) -> Report:
-    """Scores a model, or ready predictions, against `gold`."""
-    return evaluation.evaluate(gold, model, predictions, threshold, overlap, Reading()).report
+    """Scores a model (by default the bundled one), or ready predictions, against `gold`."""
+    return evaluation.evaluate(
+        gold, model, predictions, baseline, threshold, overlap, Reading()
+    ).report
 
 
 def default_workdir(config: PathLike | Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,14 @@ from nner_jax import api, evaluation
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError
-from nner_jax.formats import Reading, open_output, write_documents
+from nner_jax.extras import import_extra
+from nner_jax.formats import Reading, format_of, open_output, write_documents
 from nner_jax.formats.inputs import find_files
+from nner_jax.formats.jsonl import to_line
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
+from nner_jax.scoring.mistakes import find_mistakes, mistake_record
 
 
 def train(
@@ -51,24 +54,29 @@ def evaluate(
     reading: Reading,
     model: str | None = None,
     predictions: list[str] | None = None,
+    baseline: str | None = None,
     output: str | None = None,
     threshold: float | None = None,
     overlap: str | None = None,
 ) -> None:
     """Scores a model, or a file of predictions, against gold annotations."""
-    if output is not None and not output.endswith((".json", ".html")):
-        raise InputError(f"--output is {output}, but must end in .json or .html.")
-    _protect(output, *input, *predictions or (), model)
+    if output is not None and not output.endswith((".json", ".jsonl", ".html")):
+        raise InputError(f"--output is {output}, but must end in .json, .jsonl or .html.")
+    _protect(output, *input, *predictions or (), model or os.fspath(api.BUNDLED_MODEL), baseline)
     report, pairs, matrices = evaluation.evaluate(
-        input, model, predictions, threshold, overlap, reading
+        input, model, predictions, baseline, threshold, overlap, reading
     )
     terminal.print_report(", ".join(input), report)
-    if output:
-        with open_output(output) as stream:
-            if output.endswith(".html"):
-                stream.writelines(pages.evaluation_page(report, pairs, matrices))
-            else:
-                stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+    if not output:
+        return
+    with open_output(output) as stream:
+        if output.endswith(".html"):
+            stream.writelines(pages.evaluation_page(report, pairs, matrices))
+        elif output.endswith(".jsonl"):
+            mistakes = (mistake_record(pair[0], x) for pair in pairs for x in find_mistakes(*pair))
+            stream.writelines(map(to_line, mistakes))
+        else:
+            stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
 
 
 def predict(
@@ -77,6 +85,7 @@ def predict(
     input: list[str] | None = None,
     text: str | None = None,
     output: str = "-",
+    to: str | None = None,
     threshold: float | None = None,
     overlap: str | None = None,
     parse: bool = False,
@@ -91,24 +100,21 @@ def predict(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
     _protect(output, *input or (), model or os.fspath(api.BUNDLED_MODEL))
-    reading = dataclasses.replace(reading, purpose="texts")
+    to, reading = format_of(output, to), dataclasses.replace(reading, purpose="texts")
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
     stream = api.load(model).stream(own, threshold=threshold, overlap=overlap, parse=parse)
     found = counted(stream, "documents")
-    if output.endswith(".html"):
-        with open_output(output) as stream:
-            stream.writelines(pages.predictions_page(found))
-    else:
-        write_documents(found, output, "jsonl", reading.notes)
+    _write(found, output, to, reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
     reading.notes.warn(", ".join(input or ()), only_lost_documents=True)
 
 
-def convert(input: list[str], reading: Reading, output: str = "-", to: str = "jsonl") -> None:
+def convert(input: list[str], reading: Reading, output: str = "-", to: str | None = None) -> None:
     """Writes documents in another format."""
     _protect(output, *input)
-    write_documents(read_source(input, reading), output, to, reading.notes)
+    to = format_of(output, to)
+    _write(read_source(input, reading), output, to, reading.notes)
     reading.notes.warn(", ".join(input))
 
 
@@ -117,6 +123,13 @@ def inspect(input: list[str], reading: Reading) -> None:
     reading = dataclasses.replace(reading, notes=Notes(limit=None))
     for line in inspection.describe(read_source(input, reading), reading):
         print(terminal.inert(line))
+
+
+def serve(model: str | None = None, host: str = "127.0.0.1", port: int = 9090) -> None:
+    """Answers over HTTP: as JSON, as a page, and as Label Studio's ML backend."""
+    import_extra("nner_jax.serving.server", "serve", "serve").serve(
+        model or api.BUNDLED_MODEL, host, port
+    )
 
 
 def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
@@ -128,6 +141,14 @@ def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
 
     for line in check(resolve(config, overrides), topology):
         print(line, flush=True)
+
+
+def _write(documents: Iterable[Document], output: str, to: str, notes: Notes) -> None:
+    if to == "html":
+        with open_output(output) as stream:
+            stream.writelines(pages.predictions_page(documents))
+    else:
+        write_documents(documents, output, to, notes)
 
 
 def _protect(output: str | None, *inputs: str | None) -> None:
@@ -149,6 +170,7 @@ def _file_stats(source: str) -> Iterator[os.stat_result]:
 
 
 COMMANDS = {
-    command.__name__: command for command in (train, evaluate, predict, convert, inspect, preflight)
+    command.__name__: command
+    for command in (train, evaluate, predict, convert, inspect, serve, preflight)
 }
-COMPILING = (train, evaluate, predict)
+COMPILING = (train, evaluate, predict, serve)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from nner_jax import model_folder
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
@@ -14,6 +15,7 @@ from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
 from nner_jax.scoring import Report, Scorer, score_predictions
+from nner_jax.scoring.comparison import compare
 
 if TYPE_CHECKING:
     from nner_jax.inference import Model
@@ -31,34 +33,55 @@ def evaluate(
     gold: Documents,
     model: "Model | PathLike | None",
     predictions: Documents | None,
+    baseline: "Model | Documents | None",
     threshold: float | None,
     overlap: str | None,
     reading: Reading,
 ) -> Evaluation:
-    if (model is None) == (predictions is None):
-        raise InputError(
-            "evaluate needs either --model=DIR or --predictions=FILE (in Python: model or "
-            "predictions), and not both."
-        )
+    if model is not None and predictions is not None:
+        raise InputError("evaluate takes either a model or predictions, and not both.")
     if predictions is not None and (threshold, overlap) != (None, None):
         raise InputError("threshold and overlap apply to a model, not to ready predictions.")
     documents = read_all(gold, dataclasses.replace(reading, purpose="gold"), "gold")
-    if model is None:
-        assert predictions is not None
-        own = dataclasses.replace(reading, purpose="predictions", notes=Notes())
-        ready = read_all(predictions, own, "predictions")
-        report, predicted = score_predictions(documents, ready)
-        return Evaluation(report, list(zip(documents, predicted, strict=True)), {})
-    if isinstance(model, str | os.PathLike):
-        from nner_jax.inference import Model, load_predictors
+    if predictions is None:
+        loaded = _as_model(model_folder.BUNDLED_MODEL if model is None else model)
+        report, found = _judged(documents, loaded, threshold, overlap)
+        matrices = loaded.matrices()
+    else:
+        (report, found), matrices = _ready(documents, predictions, reading, "predictions"), {}
+    if baseline is not None:
+        report["baseline"] = compare(documents, found, _baseline(documents, baseline, reading))
+    return Evaluation(report, list(zip(documents, found, strict=True)), matrices)
 
-        model = Model(*load_predictors(model))
+
+def _as_model(model: Any) -> "Model":
+    from nner_jax.inference import Model, load_predictors
+
+    return model if isinstance(model, Model) else Model(*load_predictors(model))
+
+
+def _judged(
+    gold: list[Document], model: "Model", threshold: float | None, overlap: str | None
+) -> tuple[Report, list[Document]]:
     scorer = Scorer()
-    judged = counted(
-        model.judge(documents, scorer, threshold, overlap), "documents", len(documents)
-    )
-    pairs = list(zip(documents, judged, strict=True))
-    return Evaluation(scorer.report(), pairs, model.matrices())
+    found = list(counted(model.judge(gold, scorer, threshold, overlap), "documents", len(gold)))
+    return scorer.report(), found
+
+
+def _ready(
+    gold: list[Document], predictions: Documents, reading: Reading, argument: str
+) -> tuple[Report, list[Document]]:
+    own = dataclasses.replace(reading, purpose="predictions", notes=Notes())
+    return score_predictions(gold, read_all(predictions, own, argument))
+
+
+def _baseline(gold: list[Document], baseline: Any, reading: Reading) -> list[Document]:
+    """A model's predictions at its own threshold, or ready ones."""
+    if isinstance(baseline, str | os.PathLike) and model_folder.names_model(baseline):
+        baseline = _as_model(model_folder.locate_start(os.fspath(baseline), "baseline"))
+    if hasattr(baseline, "judge"):
+        return _judged(gold, baseline, None, None)[1]
+    return _ready(gold, baseline, reading, "baseline")[1]
 
 
 def read_all(source: Documents, reading: Reading, argument: str) -> list[Document]:

@@ -15,10 +15,10 @@ from nner_jax.formats.reading import CHOICES
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
     "workdir": "where training keeps its files (default: runs/<config>)",
-    "model": "a model's folder (predict's default: the bundled GENIA model)",
+    "model": "a model's folder (default: the bundled GENIA model)",
     "text": "the text to find entities in",
-    "output": "the file to write; its ending chooses HTML",
-    "to": f"the format to write: {', '.join(WRITERS)}",
+    "output": "the file to write; its ending chooses the format",
+    "to": f"the format to write: {', '.join(WRITERS)}, html",
     "overlap": "nested, any or flat (default: as in the training data)",
     "format": f"instead of detecting it: {', '.join(FORMATS)}",
     "tag_names": "the names of tags that are stored as numbers, such as O,B-PER,I-PER",
@@ -27,6 +27,8 @@ _TEXT_FLAGS = {
     "text_column": "the column or key that holds the text",
     "id_column": "the column or key that holds the id",
     "coordinator": "HOST:PORT of process 0, to train on several hosts",
+    "baseline": "a model's folder or a file of predictions, to compare with",
+    "host": "the address to listen on (default: 127.0.0.1, this machine alone)",
     "topology": "a TPU topology such as v5e:4x4",
 }
 _REPEATED_FLAGS = {
@@ -36,6 +38,7 @@ _REPEATED_FLAGS = {
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
     "process_id": "which of them this is, from 0",
+    "port": "the port to listen on (default: 9090; 0 takes a free one)",
     "num_shards": "how many independent jobs share the input",
     "shard_index": "which of them this is, from 0",
     "profile_steps": "write a profiler trace of this many steps to WORKDIR/profile",
@@ -78,7 +81,9 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
 
 def usage() -> str:
     values = _define()
-    lines = ["usage: nner-jax [COMMAND] FLAGS    (the default command is train)"]
+    lines = [
+        "usage: nner-jax [COMMAND] FLAGS    (the default command is train; see also --version)"
+    ]
     for name, command in COMMANDS.items():
         lines.append(f"\n{name}: {command.__doc__}")
         for parameter in inspect.signature(command).parameters:

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import metadata
 
 from nner_jax import commands, flags
 from nner_jax.allocator import keep_freed_memory
@@ -20,6 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not arguments or {"--help", "-h", "--helpfull"}.intersection(arguments):
         print(flags.usage())
         return 0 if arguments else 2
+    if "--version" in arguments:
+        print(f"nner-jax {metadata.version('nner-jax')}")
+        return 0
     _set_up_output()
     keep_freed_memory()
     try:

@@ -51,6 +51,10 @@ def locate_start(name: str, key: str) -> epath.Path:
     return locate(name)
 
 
+def names_model(name: PathLike) -> bool:
+    return name == BUNDLED_NAME or holds_model(name)
+
+
 def holds_model(path: PathLike) -> bool:
     return any((as_path(path) / name).exists() for name in (DESCRIPTION, f"model/{DESCRIPTION}"))
 
@@ -93,6 +97,11 @@ def read(folder: epath.Path) -> Saved:
     # What version 1 lacked.
     description = {"combinations": [], "kept": 0, "packages": {}, "text": {}} | description
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
+
+
+def fingerprint(folder: epath.Path) -> str:
+    """Of the whole model, since the weights' file holds a checksum of the other one."""
+    return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]
 
 
 def _with_floats_as(dtype: type, tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:

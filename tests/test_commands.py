@@ -54,7 +54,10 @@ def test_the_demo_shows_nested_predictions(tmp_path):
         ("predict --text=a --threshold=high", "threshold"),
         ("predict --text=a --workdir=b", "takes no --workdir"),
         ("predict --model=m", "either --input=PATH or --text"),
-        ("evaluate --input=demo:dev", "either --model=DIR or --predictions"),
+        ("evaluate --input=demo:dev --model=a --predictions=b", "either a model or predictions"),
+        ("convert --input=demo:dev --to=jsonl --output=a.csv", "cannot hold --to=jsonl"),
+        ("predict --text=a --output=a.xlsx", "no .xlsx file is written"),
+        ("serve --port=70000", "cannot listen on 127.0.0.1:70000"),
         ("inspect --input=genia", "name a split"),
         ("inspect --input=demo:dev --encoding=klingon", "unknown encoding"),
         ("convert --input=demo:dev --to=xml", "jsonl, brat, columns"),
@@ -138,8 +141,6 @@ def test_users_text_stays_text(cli, trained, tmp_path):
         assert (status, "\x1b" in out) == (0, False)
         assert text[:-5] in page.text
         assert "script" not in page.tags
-        assert not page.attributes & {"src", "href", "x"}
-    assert all(
-        part in page.text for part in ("Modification matrix", "Confusion", "missed: 1", "spurious")
-    )
+        assert not page.attributes & {"src", "href", 'alert("x")'}
+    assert all(part in page.text for part in ("by threshold", "Confusion", "missed: 1", "spurious"))
     assert "[/bold] \\x1b[2J" in cli("inspect", flags[0])[1]

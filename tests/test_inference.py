@@ -139,3 +139,14 @@ def test_a_model_survives_the_reformatting_of_its_json(copy, model):
     )
     assert nner_jax.load(copy).threshold == model.threshold
     assert sorted(path.name for path in copy.iterdir()) == ["model.json", "model.safetensors"]
+
+
+def test_the_curve_is_what_each_threshold_gives(data_dir):
+    gold = nner_jax.read("genia:dev")[:40]
+    report, model = nner_jax.evaluate(gold, baseline="genia"), nner_jax.load()
+    assert (report["baseline"]["difference"], len(report["curve"])) == (0, 19)
+    for point in report["curve"][::6]:
+        found = nner_jax.evaluate(
+            gold, predictions=model.predict(gold, threshold=point["threshold"])
+        )
+        assert (found["precision"], found["recall"]) == (point["precision"], point["recall"])

@@ -32,8 +32,8 @@ LAYERS = [
     {"heads"},
     {"network"},
     {"inference"},
-    {"training"},
-    {"plugins", "evaluation", "api", "commands", "flags", "main", "__init__"},
+    {"training", "serving"},
+    {"plugins", "spacy_pipe", "evaluation", "api", "commands", "flags", "main", "__init__"},
 ]
 CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.py"))
 

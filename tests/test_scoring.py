@@ -10,8 +10,10 @@ import nner_jax
 from nner_jax import Document, Entity, nesting
 from nner_jax.formats import Reading
 from nner_jax.formats.records import read_records
+from nner_jax.reports.pages import evaluation_page
 from nner_jax.scoring import USUAL_THRESHOLD, choose_threshold
-from nner_jax.scoring.mistakes import find_mistakes
+from nner_jax.scoring.intervals import paired_difference
+from nner_jax.scoring.mistakes import _related, find_mistakes
 from tests.helpers import document
 
 TEXT = "a b c d e f g h"
@@ -148,3 +150,47 @@ def test_predictions_pair_by_text_in_any_order():
         nner_jax.evaluate([first, second], predictions=[first])
     with pytest.raises(nner_jax.InputError, match="has no gold document"):
         nner_jax.evaluate([first], predictions=[first, second])
+
+
+@pytest.mark.parametrize(
+    ("documents", "lead", "rates"),
+    [(12, 0, (0, 0.09)), (60, 0, (0.015, 0.09)), (60, 0.2, (0.7, 1))],
+)
+def test_p_values_by_simulation(documents, lead, rates):
+    """Equal systems differ at 0.05 one time in twenty, though each varies from text to text."""
+    random, rejected = np.random.default_rng(0), []
+    for _ in range(200):
+        hardness = random.uniform(0.3, 0.6, (documents, 1))
+        correct = random.binomial(
+            4, hardness + np.array([lead, 0]) + random.uniform(-0.2, 0.2, (documents, 2))
+        )
+        found = paired_difference(correct.astype(float), np.full((documents, 2), 8.0))
+        rejected.append(found["p_value"] < 0.05)
+        low, high = found["difference_interval"]
+        assert rejected[-1] != (low <= 0 <= high) or 0.03 < found["p_value"] < 0.07
+    assert rates[0] <= np.mean(rejected) <= rates[1]
+
+
+def test_a_baseline_is_compared_on_the_same_documents():
+    gold = [document(f"{TEXT} {n}", (0, 1, "X"), (2, 3, "X")) for n in range(30)]
+    half = [document(each.text, (0, 1, "X")) for each in gold]
+    other = nner_jax.evaluate(gold, predictions=gold, baseline=half[::-1])["baseline"]
+    assert (other["f1"], other["difference"]) == pytest.approx((2 / 3, 1 / 3))
+    assert other["p_value"] < 0.01
+    assert nner_jax.evaluate(gold, predictions=half, baseline=half)["baseline"]["p_value"] == 1
+
+
+def test_the_error_report_grows_with_the_mistakes_and_not_with_their_square():
+    def size(words, spans, predicted):
+        pair = document("word " * words, *spans), document("word " * words, *predicted)
+        report = nner_jax.evaluate([pair[0]], predictions=[pair[1]])
+        return sum(map(len, evaluation_page(report, [pair], {})))
+
+    def chained(count):
+        return [[(10 * n + at, 10 * n + at + 9, "X") for n in range(count)] for at in (0, 5)]
+
+    assert size(2002, *chained(1000)) < 11 * size(202, *chained(100))
+    gold, predicted = (document("", *spans).entities for spans in chained(1000))
+    assert len(list(_related(gold, predicted))) < 2000
+    deep = [(5 * n, 5 * (120 - n) - 1) for n in range(60)]
+    assert size(120, *([(*span, label) for span in deep] for label in "XY")) < 1e6

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from jaxtyping import Int, UInt32
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     placed: list[tuple[int, int, int, int]]  # (row, first slot, first word, stop word)
 
 
+@runtime_checkable
 class Lexicon(Protocol):
     """The host's half of an encoder: it turns spellings into ids."""
 

@@ -59,9 +59,13 @@ def choose_row_length(slots: Int[np.ndarray, " P"]) -> int:
     return int(np.clip(2 ** math.ceil(math.log2(usual)), 32, MAX_SLOTS))
 
 
+def row_widths(row_length: int) -> tuple[int, int, int]:
+    return row_length, min(2 * row_length, MAX_SLOTS), MAX_SLOTS
+
+
 def pack(slots: Int[np.ndarray, " P"], row_length: int, rows_per_batch: int) -> Plan:
     """Best-fit packing, longest passage first. Wider rows take what `row_length` cannot hold."""
-    widths = (row_length, min(2 * row_length, MAX_SLOTS), MAX_SLOTS)
+    widths = row_widths(row_length)
     by_width: dict[int, list[list[int]]] = {}
     rows: list[list[int]] = []
     gaps: list[tuple[int, int]] = []  # (free slots, row), sorted.

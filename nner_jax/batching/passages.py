@@ -28,7 +28,7 @@ class Passages(NamedTuple):
 
 
 def cut_passages(
-    sentence_edges: Int[np.ndarray, " sentences+1"],
+    sentence_edges: Int[np.ndarray, " sentence_edges"],
     word_slots: Int[np.ndarray, " N"],
     window: int,
     margin: int,
@@ -48,7 +48,7 @@ def cut_passages(
 
 
 def _windows(
-    slots_before: Int[np.ndarray, " N+1"], first: int, end: int, room: int
+    slots_before: Int[np.ndarray, " edges"], first: int, end: int, room: int
 ) -> Iterator[tuple[int, int]]:
     """Windows that each repeat the last quarter of the one before."""
     while True:

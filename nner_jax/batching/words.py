@@ -26,8 +26,8 @@ class Words:
     starts: Int[np.ndarray, " N"]  # Offsets into the word's own document.
     ends: Int[np.ndarray, " N"]
     continues_token: Bool[np.ndarray, " N+1"]  # No entity may start here, or end just before.
-    document_edges: Int[np.ndarray, " documents+1"]
-    sentence_edges: Int[np.ndarray, " sentences+1"]
+    document_edges: Int[np.ndarray, " document_edges"]
+    sentence_edges: Int[np.ndarray, " sentence_edges"]
 
     @cached_property
     def hashes(self) -> UInt32[np.ndarray, " F"]:

@@ -18,7 +18,7 @@ class NeighbourLoss(nn.Module):
     @nn.compact
     def __call__(
         self,
-        vectors: Float[Array, "R W 2*H"],
+        vectors: Float[Array, "R W both"],
         words: Int[Array, "R W"],
         segments: Int[Array, "R W"],
     ) -> Float[Array, ""]:

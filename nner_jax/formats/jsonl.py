@@ -12,7 +12,7 @@ from nner_jax.formats.offsets import Mention
 
 FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
 STRING = r'"(?:[^"\\]|\\.)*+"'
-# How a line of `to_line` begins.
+# How a line with `to_record`'s content begins.
 WRITTEN = re.compile(
     rf'\{{"id": ({STRING}|\d+), "text": {STRING}, "entities": '
     rf'\[(\]|\{{"start": \d+, "end": \d+, "label": {STRING}, "text")'
@@ -71,7 +71,7 @@ def parse(record: Record, source: Source) -> Document:
     )
 
 
-def to_line(document: Document) -> str:
+def to_record(document: Document) -> Record:
     entities = [
         {"start": e.start, "end": e.end, "label": e.label, "text": e.text}
         | {key: value for key in _OPTIONAL if (value := getattr(e, key)) is not None}
@@ -85,7 +85,10 @@ def to_line(document: Document) -> str:
         "discontinuous": document.discontinuous or None,
     }
     record |= {key: value for key, value in optional.items() if value is not None}
-    record |= {key: value for key, value in document.extra.items() if key not in record}
+    return record | {key: value for key, value in document.extra.items() if key not in record}
+
+
+def to_line(record: Record) -> str:
     line = json.dumps(record, ensure_ascii=False)
     for separator in "\x85\u2028\u2029":  # Some line readers break at these.
         line = line.replace(separator, f"\\u{ord(separator):04x}")

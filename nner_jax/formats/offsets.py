@@ -83,6 +83,11 @@ def utf8(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
+def utf16_offsets(text: str) -> Callable[[int], int]:
+    astral = [found.start() for found in _ASTRAL.finditer(text)]
+    return lambda offset: offset + bisect_left(astral, offset)
+
+
 def _by_their_texts(
     text: str, mentions: Mentions, place: str, reading: Reading, habits: Habits
 ) -> Mentions:

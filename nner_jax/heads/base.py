@@ -29,7 +29,7 @@ class Head(nn.Module):
 
     @nn.nowrap
     def inherit(
-        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " 1+L"]
+        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " Y"]
     ) -> dict[str, Given]:
         """Offers a trained head's `arrays` to this one. `labels` has each label's old place."""
         return {
@@ -47,7 +47,7 @@ class Head(nn.Module):
         return False
 
     @nn.nowrap
-    def matrices(self, params: Mapping[str, Any]) -> dict[str, Float[np.ndarray, "1+L 1+L"]]:
+    def matrices(self, params: Mapping[str, Any]) -> dict[str, Float[np.ndarray, "Y Y"]]:
         """Learned tables between labels, by title, for reports. Index 0 is no entity."""
         return {}
 

@@ -53,7 +53,7 @@ def word_targets(targets: Targets, width: int) -> Float[Array, "3 R W"]:
     return jnp.minimum((roles * targets.weight[:, None]).sum(axis=-1), 1)
 
 
-def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Float[Array, "R K 1+L"]:
+def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Float[Array, "R K Y"]:
     """The wanted distribution of each of `spans`, with no entity first."""
     same = (spans.first[..., None] == targets.first[:, None]) & (
         spans.last[..., None] == targets.last[:, None]

@@ -32,7 +32,7 @@ def fill_heads(
 
 def pass_cells(
     own: Float[Array, "S R W C"],
-    kernel: Float[Array, "2*C C"],
+    kernel: Float[Array, "both C"],
     legal: Bool[Array, "S R W"],
     upward: bool,
 ) -> Float[Array, "S R W C"]:

@@ -60,7 +60,7 @@ class RbmHead(Head):
 
     @nn.nowrap
     def inherit(
-        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " 1+L"]
+        self, arrays: Mapping[str, np.ndarray], labels: Int[np.ndarray, " Y"]
     ) -> dict[str, Given]:
         given = super().inherit(arrays, labels)
         if (by_length := arrays.get("params/spans/lengths")) is not None:
@@ -123,7 +123,7 @@ class RbmHead(Head):
     @nn.compact
     def __call__(
         self, vectors: Float[Array, "R W D"], batch: Batch
-    ) -> tuple[Float[Array, "R W S 1+L"], Float[Array, "S C R W"]]:
+    ) -> tuple[Float[Array, "R W S Y"], Float[Array, "S C R W"]]:
         """The log-probability of each span's labels, None first, and the cells that pick heads."""
         config, labels = self.config, self.label_count + 1
         lengths = min(config.max_span_length, vectors.shape[1])
@@ -131,7 +131,9 @@ class RbmHead(Head):
             return self._composed(vectors, batch, lengths)
         if config.form == "no_chart":
             logits = SpanNetwork(config, labels, name="spans")(vectors, lengths)
-            return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), jnp.zeros((lengths, 0, 0, 0))
+            return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), jnp.zeros(
+                (lengths, 0, *vectors.shape[:2])
+            )
         chart = self._chart(vectors, batch, lengths) + _TINY
         if config.form == "printed":
             return jnp.log(chart).transpose(2, 3, 0, 1), chart
@@ -142,7 +144,7 @@ class RbmHead(Head):
 
     def _composed(
         self, vectors: Float[Array, "R W D"], batch: Batch, lengths: int
-    ) -> tuple[Float[Array, "R W S 1+L"], Float[Array, "S 1 R W"]]:
+    ) -> tuple[Float[Array, "R W S Y"], Float[Array, "S 1 R W"]]:
         labels, size = self.label_count + 1, self.config.cell_size
         legal = legal_spans(batch.segments, lengths).transpose(2, 0, 1)
         types = nn.Dense(labels, use_bias=False, name="types")(vectors)
@@ -166,7 +168,7 @@ class RbmHead(Head):
 
     def _chart(
         self, vectors: Float[Array, "R W D"], batch: Batch, lengths: int
-    ) -> Float[Array, "S 1+L R W"]:
+    ) -> Float[Array, "S Y R W"]:
         labels = self.label_count + 1
         logits = nn.Dense(labels, use_bias=False, name="types")(vectors)
         modification = None

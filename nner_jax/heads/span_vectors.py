@@ -26,9 +26,7 @@ class SpanClassifier(nn.Module):
         raise NotImplementedError
 
     @nn.compact
-    def __call__(
-        self, words: Prepared, spans: Candidates, training: bool
-    ) -> Float[Array, "R K 1+L"]:
+    def __call__(self, words: Prepared, spans: Candidates, training: bool) -> Float[Array, "R K Y"]:
         hidden = nn.relu(self.first_layer(words, spans))
         dropout = nn.Dropout(self.config.dropout, broadcast_dims=(1,), deterministic=not training)
         return nn.Dense(self.label_count + 1, name="labels")(dropout(hidden))

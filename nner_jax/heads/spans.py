@@ -72,7 +72,7 @@ def best_spans(
 
 
 def span_loss(
-    log_probabilities: Float[Array, "R W S 1+L"], targets: Targets, counted: Bool[Array, "R W S"]
+    log_probabilities: Float[Array, "R W S Y"], targets: Targets, counted: Bool[Array, "R W S"]
 ) -> Float[Array, ""]:
     """The summed cross-entropy of the `counted` spans. Label 0 is no entity."""
     own = look_up(log_probabilities, targets)

@@ -1,6 +1,7 @@
 """A trained model."""
 
 import dataclasses
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 from numbers import Real
@@ -16,8 +17,8 @@ from nner_jax.files import PathLike, new_folder
 from nner_jax.inference.overlaps import decode
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
-from nner_jax.inference.storage import save_predictors
-from nner_jax.scoring import Prediction, Report, Scorer
+from nner_jax.inference.storage import pack_predictors, save_predictors, unpack_predictors
+from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
@@ -43,8 +44,11 @@ class Model:
             if own := tuple(name for name in predictor.labels.names if name not in self.labels):
                 self.parts.append(Part(predictor, own))
                 self.labels += own
-        self.predictor = predictors[0]
+        self.predictor, self._name = predictors[0], uuid.uuid4().hex
         self.threshold, self.overlap = self.predictor.threshold, self.predictor.overlap
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._name, pack_predictors([part.predictor for part in self.parts]))
 
     def __repr__(self) -> str:
         return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
@@ -74,7 +78,7 @@ class Model:
         parse: bool = False,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
-        _check_options(threshold, overlap)
+        check_options(threshold, overlap)
         if parse and not _parses(self.parts):
             raise InputError(
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
@@ -87,7 +91,7 @@ class Model:
 
     def save(self, path: PathLike, threshold: float | None = None) -> None:
         """Writes a copy to a new or empty folder, optionally with another default threshold."""
-        _check_options(threshold, None)
+        check_options(threshold, None)
         predictors = [
             dataclasses.replace(predictor, threshold=float(threshold or predictor.threshold))
             for predictor, _ in self.parts
@@ -112,19 +116,19 @@ class Model:
         scorer: Scorer,
         threshold: float | None = None,
         overlap: str | None = None,
-        heads: bool = True,
+        in_full: bool = True,
     ) -> Iterator[Document]:
         """The predictions for gold `documents`, which are added to `scorer` on the way.
 
-        `heads` are predicted and scored too, where the gold has them and the model can parse.
+        `in_full` adds the whole curve, and heads where the gold has them and the model can parse.
         """
-        _check_options(threshold, overlap)
+        check_options(threshold, overlap)
         # Annotations for one part's labels say nothing of another's.
         marked = {entity.label for document in documents for entity in document.entities}
         parts = [part for part in self.parts if marked.intersection(part.labels)] or self.parts
         if unmarked := [name for part in self.parts if part not in parts for name in part.labels]:
             scorer.facts["unscored_labels"] = unmarked
-        parse = heads and _parses(parts) and any(e.head for d in documents for e in d.entities)
+        parse = in_full and _parses(parts) and any(e.head for d in documents for e in d.entities)
         scorer.facts["threshold"] = float(threshold or parts[0].predictor.threshold)
         scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
         unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
@@ -132,8 +136,11 @@ class Model:
             for reason, count in _out_of_reach(parts, chunk, examples).items():
                 unreachable[reason] += count
             predictions = _run(parts, chunk, examples, threshold, overlap, parse)
+            weakest = (
+                _run(parts, chunk, examples, LOWEST_THRESHOLD, overlap, False) if in_full else None
+            )
             for gold, prediction in zip(chunk, predictions, strict=True):
-                scorer.add(gold, prediction)
+                scorer.add(gold, prediction, next(weakest).document if weakest else None)
                 yield prediction.document
 
     def matrices(self) -> dict[str, dict[str, dict[str, float]]]:
@@ -147,7 +154,19 @@ class Model:
         return {title: by_name([*map(by_name, table.tolist())]) for title, table in learned.items()}
 
 
-def _check_options(threshold: float | None, overlap: str | None) -> None:
+# Engines unpickle a model for every task, and a new object would be compiled anew.
+_last_unpickled: dict[str, Model] = {}
+
+
+def _unpickle(name: str, packed: Any) -> Model:
+    if (model := _last_unpickled.get(name)) is None:
+        model = Model(*unpack_predictors(packed))
+        _last_unpickled.clear()
+        _last_unpickled[name] = model
+    return model
+
+
+def check_options(threshold: float | None, overlap: str | None) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
         raise InputError(
             f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."

@@ -11,7 +11,8 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
-from nner_jax.batching import Batch, Examples, Labels, Rows, pack, split_documents
+from nner_jax.batching import Batch, Examples, Labels, Plan, Rows, pack, split_documents
+from nner_jax.batching.packing import row_widths
 from nner_jax.devices import full_precision, place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
@@ -87,6 +88,17 @@ class Predictor:
             for future in in_flight:
                 findings.add(*future.result())
         return findings.predictions(documents, overlap)
+
+    def warm_up(self) -> None:
+        """Compiles every shape that `run` can need."""
+        examples = self.examples([Document("a")])
+        for height in {min(SMALL_BATCH_ROWS, self.rows_per_batch), self.rows_per_batch}:
+            widths: dict[int, list[list[int]]] = {
+                width: [[]] for width in row_widths(self.row_length)
+            }
+            for planned in Plan(widths, height * self.row_length).batches():
+                rows = planned.padded(self.mesh.size)
+                self._all_spans(rows, place_batch(examples, rows, self.mesh), self.threshold, False)
 
     def _all_spans(
         self, rows: Rows, batch: Batch, threshold: float, parse: bool

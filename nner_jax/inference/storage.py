@@ -44,6 +44,16 @@ def load_predictors(path: PathLike, mesh: Mesh | None = None) -> list[Predictor]
     return [_predictor(saved, folder, mesh) for saved in (own, *kept)]
 
 
+def pack_predictors(predictors: Sequence[Predictor]) -> list[Saved]:
+    """Plain data for a pickle, which knows no device."""
+    saved = (_content(predictor, 0) for predictor in predictors)
+    return [each._replace(tensors=jax.device_get(each.tensors)) for each in saved]
+
+
+def unpack_predictors(packed: Sequence[Saved]) -> list[Predictor]:
+    return [_predictor(saved, "a pickled model", mesh_of(jax.local_devices())) for saved in packed]
+
+
 def _content(predictor: Predictor, kept: int) -> Saved:
     parts = {"head": predictor.network.head, "encoder": predictor.network.encoder}
     description = {
@@ -64,13 +74,13 @@ def _content(predictor: Predictor, kept: int) -> Saved:
     return Saved(description, predictor.threshold, flatten_dict(predictor.variables, sep="/"))
 
 
-def _predictor(saved: Saved, folder: epath.Path, mesh: Mesh) -> Predictor:
+def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
     description, threshold, tensors = saved
     for section, package in description["packages"].items():
         kind = description[section]["kind"]
         if kind not in entry_points.installed(section):
             raise InputError(
-                f"{folder}: its {section}, {brief(kind)}, is from the package {brief(package)}, "
+                f"{place}: its {section}, {brief(kind)}, is from the package {brief(package)}, "
                 "which is not installed. Install it if you trust it."
             )
     encoder = validate_section("encoder", description["encoder"])

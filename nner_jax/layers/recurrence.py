@@ -14,8 +14,8 @@ State = tuple[Array, Array]  # The output and the memory, each [B, H].
 class Direction(NamedTuple):
     """An LSTM and what it reads, in reading order. `keep` scales the state before each step."""
 
-    kernel: Float[Array, "D+H 4*H"]
-    bias: Float[Array, " 4*H"]
+    kernel: Float[Array, "joined gates"]
+    bias: Float[Array, " gates"]
     inputs: Float[Array, "T B D"]
     keep: Float[Array, "T B 1"]
 
@@ -40,7 +40,7 @@ class BiLstm(nn.Module):
     @nn.compact
     def __call__(
         self, inputs: Float[Array, "R W D"], segments: Int[Array, "R W"]
-    ) -> Float[Array, "R W 2*H"]:
+    ) -> Float[Array, "R W both"]:
         inputs = inputs.swapaxes(0, 1)
         joined = (segments[:, 1:] == segments[:, :-1]).T
         first = ((1, 0), (0, 0))

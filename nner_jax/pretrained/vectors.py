@@ -35,12 +35,12 @@ def word_storage(config: LstmConfig) -> tuple[str, float]:
 
 def initial_vectors(
     config: LstmConfig, words: Sequence[str]
-) -> tuple[Sequence[str], Float[np.ndarray, "1+words D"]]:
+) -> tuple[Sequence[str], Float[np.ndarray, "ids D"]]:
     """The final word list, which starts with `words`, and its table. Row 0 is the unknown word."""
     path = as_path(config.vectors)
     if path.exists() and not path.is_dir():
         words, vectors = _from_entries(config, words, read_vectors(path))
-    elif config.vectors == model_folder.BUNDLED_NAME or model_folder.holds_model(path):
+    elif model_folder.names_model(config.vectors):
         words, vectors = _from_our_model(config, words)
     elif _VECTOR_FILE.search(config.vectors) and not path.exists():
         raise InputError(f"{config.vectors}: no such file of word vectors (encoder.vectors).")

@@ -1,12 +1,9 @@
-"""Draws entities as bars under the text, a layer for each overlap. All text is escaped here."""
+"""Lays entities out as bars under the text, a layer for each overlap. drawing.html draws them."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from html import escape
+from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from nner_jax.document import Entity
 
@@ -15,90 +12,29 @@ _GOLDEN_ANGLE = 137.5  # Keeps any number of hues apart.
 _PIECE = re.compile(r"[\r\n]+|[^\r\n]\S{0,19}[^\S\r\n]*")
 
 
-def page_start(title: str) -> str:
-    style = Path(__file__).with_name("page.css").read_text("utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; """
-        """style-src 'unsafe-inline'">\n"""
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n<style>\n{style}</style>\n<h1>{escape(title)}</h1>\n"
-    )
+class Piece(NamedTuple):
+    start: int
+    end: int
+    bars: Sequence[Entity | None] = ()  # By layer, from the text down.
 
 
-class Painter:
+class Hues(dict[str, int]):
     """Gives each label the same colour throughout a page."""
 
-    def __init__(self) -> None:
-        turns = count()
-        self._hues: dict[str, int] = defaultdict(
-            lambda: int(210 + next(turns) * _GOLDEN_ANGLE) % 360
-        )
+    def __missing__(self, label: str) -> int:
+        return self.setdefault(label, int(210 + len(self) * _GOLDEN_ANGLE) % 360)
 
-    def draw(
-        self,
-        text: str,
-        entities: Sequence[Entity],
-        window: tuple[int, int] | None = None,
-        wrong: Collection[Entity | None] = (),
-    ) -> str:
-        """The `window` of `text`, in which all `entities` lie; the `wrong` ones are underlined."""
-        edges = sorted(
-            {*(window or (0, len(text))), *(x for e in entities for x in (e.start, e.end))}
-        )
-        bars = _stack(entities, edges)
-        parts = [
-            "".join(self._pieces(text, start, end, bars[start], wrong))
-            if bars[start]
-            else escape(text[start:end])
-            for start, end in pairwise(edges)
-        ]
-        return f'<div class="text" dir="auto">{"".join(parts)}</div>'
 
-    def draw_parse(self, text: str, entity: Entity) -> str:
-        """Boxes within boxes, with the head word in bold."""
-        head = entity.head or (0, 0)
-
-        def box(tree: Any) -> str:
-            left, right = tree
-            if isinstance(left, int):
-                tag = "b" if head[0] <= left < head[1] else "span"
-                return f"<{tag}>{escape(text[left:right])}</{tag}>"
-            return f"<div>{''.join(map(box, tree))}</div>"
-
-        style = f"--hue:{self._hues[entity.label]}"
-        label = f"<small>{escape(entity.label)}</small>"
-        return f'<div class="parse" style="{style}" dir="auto">{label}{box(entity.parse)}</div>'
-
-    def _pieces(
-        self,
-        text: str,
-        start: int,
-        end: int,
-        bars: dict[int, Entity],
-        wrong: Collection[Entity | None],
-    ) -> Iterator[str]:
-        for piece in _PIECE.finditer(text, start, end):
-            if piece[0][0] in "\r\n":
-                yield piece[0]
-                continue
-            drawn = [
-                self._bar(bars.get(layer), *piece.span(), wrong) for layer in range(max(bars) + 1)
-            ]
-            yield f'<span class="piece"><span>{escape(piece[0])}</span>{"".join(drawn)}</span>'
-
-    def _bar(
-        self, entity: Entity | None, start: int, end: int, wrong: Collection[Entity | None]
-    ) -> str:
-        if entity is None:
-            return "<i></i>"
-        label = escape(entity.label)
-        title = label if entity.score is None else f"{label} {entity.score:.2f}"
-        classes = " ".join(["last"] * (end == entity.end) + ["wrong"] * (entity in wrong))
-        attributes = f' data-label="{label}"' * (
-            start == entity.start
-        ) + f' class="{classes}"' * bool(classes)
-        return f'<i style="--hue:{self._hues[entity.label]}" title="{title}"{attributes}></i>'
+def pieces(text: str, entities: Sequence[Entity]) -> Iterator[Piece]:
+    edges = sorted({0, len(text), *(x for e in entities for x in (e.start, e.end))})
+    stacks = _stack(entities, edges)
+    for start, end in pairwise(edges):
+        if not (stack := stacks[start]):
+            yield Piece(start, end)
+            continue
+        bars = [stack.get(layer) for layer in range(max(stack) + 1)]
+        for found in _PIECE.finditer(text, start, end):
+            yield Piece(*found.span(), () if found[0][0] in "\r\n" else bars)
 
 
 def _stack(entities: Sequence[Entity], edges: Sequence[int]) -> dict[int, dict[int, Entity]]:

@@ -36,6 +36,13 @@ def remarks(report: Report) -> list[str]:
     for reason, count in report.get("out_of_reach", {}).items():
         if count:
             lines.append(f"Gold entities out of reach, {reason.replace('_', ' ')}: {count}")
+    if other := report.get("baseline"):
+        low, high = (100 * edge for edge in other["difference_interval"])
+        lines.append(
+            f"Baseline: F1 {100 * other['f1']:.2f} ({interval(other)}). Difference: "
+            f"{100 * other['difference']:+.2f} ({low:+.2f} to {high:+.2f}), "
+            f"p = {other['p_value']:.2g}"
+        )
     if heads := report.get("heads"):
         for name, each in {"": heads, " of several words": heads["several_words"]}.items():
             lines.append(

@@ -1,11 +1,12 @@
-"""95% intervals of F1."""
+"""95% intervals of F1, and of a difference in F1."""
 
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
-RESAMPLES = 1000
+RESAMPLES, PAIRED_RESAMPLES = 1000, 5000
 _Z = NormalDist().inv_cdf(0.975)
 Column = Float[np.ndarray, " groups"]
 
@@ -22,13 +23,25 @@ def f1_intervals(
     units = len(total)
     if units < 2:
         return least
-    draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES)
-    totals = draws @ total
-    scores = np.where(totals > 0, 2 * (draws @ correct) / np.maximum(totals, 1), least.mean(axis=1))
-    student = _Z + (_Z**3 + _Z) / (4 * (units - 1))
-    tail = NormalDist().cdf(-student * (units / (units - 1)) ** 0.5)
-    low, high = np.quantile(scores, [tail, 1 - tail], axis=0)
+    low, high = _percentiles(_resampled(correct, total, RESAMPLES), units)
     return np.stack([np.minimum(low, least[:, 0]), np.maximum(high, least[:, 1])], axis=1)
+
+
+def paired_difference(
+    correct: Float[np.ndarray, "units 2"], total: Float[np.ndarray, "units 2"]
+) -> dict[str, Any]:
+    """The first F1 less the second, with a paired bootstrap's interval and two-sided p-value."""
+    ours, theirs = 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1)
+    interval, p_value = [-1.0, 1.0], 1.0
+    if (units := len(total)) > 1:
+        differences = _resampled(correct, total, PAIRED_RESAMPLES) @ np.array([1, -1])
+        interval = _percentiles(differences, units).tolist()
+        tail = (1 + min((differences <= 0).sum(), (differences >= 0).sum())) / (
+            PAIRED_RESAMPLES + 2
+        )
+        # Widened as the interval is, so that it is below 0.05 when that leaves out zero.
+        p_value = min(1.0, 2 * NormalDist().cdf(NormalDist().inv_cdf(tail) / _widening(units)))
+    return {"difference": float(ours - theirs), "difference_interval": interval, "p_value": p_value}
 
 
 def binomial_intervals(correct: Column, total: Column) -> Float[np.ndarray, "groups 2"]:
@@ -38,3 +51,25 @@ def binomial_intervals(correct: Column, total: Column) -> Float[np.ndarray, "gro
     spread = _Z * np.sqrt(correct * (trials - correct) / np.maximum(trials, 1) + _Z**2 / 4)
     jaccard = np.stack([centre - spread, centre + spread], axis=1) / (trials + _Z**2)[:, None]
     return (2 * jaccard / (1 + jaccard)).clip(0, 1).round(12)
+
+
+def _resampled(
+    correct: Float[np.ndarray, "units groups"], total: Float[np.ndarray, "units groups"], count: int
+) -> Float[np.ndarray, "count groups"]:
+    """F1 on draws of the units. A draw without a group's entities gets the group's whole F1."""
+    units = len(total)
+    draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), count)
+    whole, totals = 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1), draws @ total
+    return np.where(totals > 0, 2 * (draws @ correct) / np.maximum(totals, 1), whole)
+
+
+def _percentiles(
+    values: Float[np.ndarray, "count *groups"], units: int
+) -> Float[np.ndarray, "2 *groups"]:
+    tail = NormalDist().cdf(-_Z * _widening(units))
+    return np.quantile(values, [tail, 1 - tail], axis=0)
+
+
+def _widening(units: int) -> float:
+    student = 1 + (_Z**2 + 1) / (4 * (units - 1))
+    return float(student * (units / (units - 1)) ** 0.5)

@@ -1,7 +1,7 @@
 """Pairs what a model missed with what it invented, to say what kind of mistake each is."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nner_jax.document import Document, Entity, reading_order
 
@@ -34,6 +34,15 @@ def find_mistakes(gold: Document, predicted: Document) -> list[Mistake]:
     mistakes += [Mistake("missed", entity, None) for entity in missed.values()]
     mistakes += [Mistake("spurious", None, entity) for entity in spurious.values()]
     return sorted(mistakes, key=lambda mistake: reading_order(mistake.entities[0]))
+
+
+def mistake_record(gold: Document, mistake: Mistake) -> dict[str, Any]:
+    fields = ("start", "end", "label", "text", "score")
+    entities = {
+        side: entity and {name: getattr(entity, name) for name in fields}
+        for side, entity in (("gold", mistake.gold), ("predicted", mistake.predicted))
+    }
+    return {"id": gold.id, "kind": mistake.kind, **entities}
 
 
 def _related(

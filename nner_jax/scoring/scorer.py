@@ -6,6 +6,7 @@ from typing import Any
 
 from nner_jax.document import Document, Entity
 from nner_jax.nesting import nested
+from nner_jax.scoring.curve import Curve
 from nner_jax.scoring.tallies import Tallies
 from nner_jax.text import count_words
 
@@ -34,10 +35,13 @@ class Scorer:
         always = [("by_nesting", "flat"), ("by_nesting", "nested")]
         always += [("by_words", "one"), ("by_words", "several")]
         self._tallies = Tallies("all", "start", "end", *always)
+        self._curve = Curve()
         self._heads: list[tuple[bool, bool, bool]] = []  # Of several words, right, last word right.
         self._documents = self._discontinuous = self._candidates = self._sentences = 0
 
-    def add(self, gold: Document, prediction: Prediction) -> None:
+    def add(self, gold: Document, prediction: Prediction, weaker: Document | None = None) -> None:
+        """`weaker` is the prediction at the lowest threshold, for the curve."""
+        self._curve.add(gold, weaker or prediction.document)
         expected = {entity.key: entity for entity in gold.entities}
         found = {entity.key: entity for entity in prediction.document.entities}
         self._documents += 1
@@ -79,6 +83,13 @@ class Scorer:
         }
         if self._sentences:
             report["candidates_per_sentence"] = self._candidates / self._sentences
+        thresholds = [x / 20 for x in range(1, 20) if (x + 1) / 20 > self._curve.lowest_score]
+        points = zip(thresholds, self._curve.counts(thresholds), strict=True)
+        report["curve"] = [
+            {"threshold": at, **{key: counts.scores()[key] for key in ("precision", "recall")}}
+            for at, counts in points
+            if counts.predicted
+        ]
         if self._heads:
             several = [row for row in self._heads if row[0]]
             report["heads"] = _accuracy(self._heads) | {"several_words": _accuracy(several)}

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from nner_jax.document import Document
 from nner_jax.scoring.counts import Counts
@@ -37,13 +37,18 @@ class Tallies:
     def add(self, group: Hashable, offset: int, gold: bool, predicted: bool) -> None:
         self._marks.extend((self._documents - 1, offset, self._ids[group], gold, predicted))
 
-    def scores(self) -> dict[Any, dict[str, Any]]:
+    def table(self) -> Float[np.ndarray, "units groups 3"]:
+        """The gold, predicted and correct entities of each document, or of each sentence."""
         document, offset, group, gold, predicted = np.array(self._marks, int).reshape(-1, 5).T
         if self._documents < ENOUGH_DOCUMENTS:
             document = self._sentences(document, offset)
         unit = np.unique(document, return_inverse=True)[1] % MOST_UNITS
         table = np.zeros((unit.max(initial=-1) + 1, len(self._ids), 3))
         np.add.at(table, (unit, group), np.stack([gold, predicted, gold & predicted], axis=1))
+        return table
+
+    def scores(self) -> dict[Any, dict[str, Any]]:
+        table = self.table()
         intervals = f1_intervals(table[..., 2], table[..., 0] + table[..., 1]).tolist()
         totals = table.sum(axis=0).astype(int).tolist()
         return {

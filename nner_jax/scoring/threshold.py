@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from nner_jax.document import Document
+from nner_jax.scoring.curve import Curve
 
 LOWEST_THRESHOLD = 0.05
 USUAL_THRESHOLD = 0.25
@@ -17,20 +18,14 @@ def choose_threshold(pairs: Iterable[tuple[Document, Document]], doubt: bool = T
     """The threshold of best F1, the middle one of equals.
 
     With `doubt` it is pulled towards the usual one, the harder the fewer entities there are.
-    `pairs` are (gold, predicted at `LOWEST_THRESHOLD`). Decoding takes spans best first, so a
-    higher threshold only removes the weakest of these.
+    `pairs` are (gold, predicted at `LOWEST_THRESHOLD`).
     """
-    gold_count, scores, hits = 0, [], []
-    for gold, predicted in pairs:
-        keys = {entity.key for entity in gold.entities}
-        gold_count += len(keys)
-        scores += [entity.score for entity in predicted.entities]
-        hits += [entity.key in keys for entity in predicted.entities]
-    kept = np.array(scores, float) > _GRID[:, None]
-    correct = (kept & np.array(hits, bool)).sum(axis=1)
-    merit = 2 * correct / np.maximum(gold_count + kept.sum(axis=1), 1)
+    curve = Curve()
+    for pair in pairs:
+        curve.add(*pair)
+    merit = np.array([counts.f1 for counts in curve.counts(_GRID.tolist())])
     if doubt:
         logits = np.log(_GRID / (1 - _GRID)) - np.log(USUAL_THRESHOLD / (1 - USUAL_THRESHOLD))
-        merit -= _PULL * logits**2 / max(gold_count, 1)
+        merit -= _PULL * logits**2 / max(curve.gold, 1)
     best = np.flatnonzero(merit == merit.max())
     return float(_GRID[best[len(best) // 2]])

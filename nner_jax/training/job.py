@@ -79,13 +79,15 @@ def _cross_validate(
             fit(experiment_on(documents), own)
         hosts.on_primary(functools.partial(remove, own / "checkpoints"))
 
-    def pairs(scorer: Scorer, threshold: float) -> Iterator[tuple[Document, Document]]:
+    def pairs(
+        scorer: Scorer, threshold: float, in_full: bool
+    ) -> Iterator[tuple[Document, Document]]:
         for number, (_, held) in enumerate(folds, start=1):
             model = Model(_load(folder / str(number)).predictor)
-            yield from zip(held, model.judge(held, scorer, threshold), strict=True)
+            yield from zip(held, model.judge(held, scorer, threshold, None, in_full), strict=True)
 
     pooled = Scorer()
-    for _ in pairs(pooled, choose_threshold(pairs(Scorer(), LOWEST_THRESHOLD))):
+    for _ in pairs(pooled, choose_threshold(pairs(Scorer(), LOWEST_THRESHOLD, False)), True):
         pass
     return pooled.report() | {"folds": len(folds)}
 

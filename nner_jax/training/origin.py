@@ -1,7 +1,6 @@
 """The trained model that a run starts from."""
 
 import dataclasses
-import hashlib
 import logging
 from collections.abc import Mapping
 
@@ -30,9 +29,7 @@ class Origin:
         folder = model_folder.locate_start(config.init_from, "init_from")
         self.predictors = load_predictors(folder, mesh_of(jax.local_devices()[:1]))
         self._network = self.predictors[0].network
-        # The weights' file holds a checksum of the other one.
-        digest = hashlib.sha256((folder / model_folder.WEIGHTS).read_bytes())
-        self.fingerprint = f"sha256 {digest.hexdigest()[:16]}"
+        self.fingerprint = f"sha256 {model_folder.fingerprint(folder)}"
         kind = self._network.encoder.config.kind
         if kind != config.encoder.kind:
             raise InputError(

@@ -42,7 +42,7 @@ def is_small(dev: Sequence[Document]) -> bool:
 def score_dev(predictor: Predictor, dev: Sequence[Document], doubt: bool) -> Report:
     """The report at the threshold that dev chooses, from one pass over it."""
     lowest, scorer = Scorer(), Scorer()
-    found = Model(predictor).judge(dev, lowest, LOWEST_THRESHOLD, heads=False)
+    found = Model(predictor).judge(dev, lowest, LOWEST_THRESHOLD, in_full=False)
     pairs = list(zip(dev, found, strict=True))
     threshold = choose_threshold(pairs, doubt)
     for gold, predicted in pairs:

@@ -1,5 +1,6 @@
 """Turns the records of one file into documents: their text, their gold spans, and the unit."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
@@ -25,6 +26,7 @@ from nner_jax.formats.records.tools import (
     TOKEN_TOOLS,
     TOOLS,
     imported_fields,
+    is_our_task,
     is_unannotated,
     tool_of,
 )
@@ -70,6 +72,8 @@ class _Reader:
         reading, given_id = self._reading, self._id(record, place)
         number = f"{self._id_prefix}{next(self._numbers)}"
         source = Source(place, number if given_id is None else given_id, reading, self._habits)
+        if record.get("offsets") == "utf16" and not reading.offsets:  # As we write for doccano.
+            source = source._replace(reading=dataclasses.replace(reading, offsets="utf16"))
         if reading.format in ("", "jsonl") and not reading.text_column and jsonl.is_ours(record):
             return self._ours(record, source)
         tool = reading.format if reading.format in TOOLS else tool_of(record)
@@ -111,7 +115,7 @@ class _Reader:
 
     def _id(self, record: Record, place: str) -> str | int | None:
         stated = self._reading.id_column
-        fields = imported_fields(record) if stated and stated not in record else record
+        fields = imported_fields(record) | record
         for key in [stated] if stated else _ID_KEYS:
             if type(value := fields.get(key)) in (str, int):
                 return value
@@ -124,7 +128,8 @@ class _Reader:
 
     def _spans(self, record: Record, source: Source) -> Spans:
         purpose = self._reading.purpose
-        self._only_predictions |= purpose == "predictions" and bool(record.get("predictions"))
+        if record.get("predictions") and purpose in ("predictions", "any"):
+            self._only_predictions |= purpose == "predictions" or is_our_task(record)
         spans = Spans(source, wants_predictions=self._only_predictions)
         if self._only_predictions:
             record = {"predictions": record.get("predictions")}

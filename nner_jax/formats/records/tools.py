@@ -6,6 +6,7 @@ A tool's name settles only what a shape leaves open: the unit, the ends, and how
 from nner_jax.formats.fields import Record, listed
 from nner_jax.formats.records import texts, tokens
 from nner_jax.formats.records.spans import finished_annotations, is_span_like
+from nner_jax.formats.tool_writing import MODEL_VERSION
 
 TOKEN_TOOLS = ("spert", "pyramid", "oneie", "w2ner", "huggingface", *tokens.INCLUSIVE_TOOLS)
 TOOLS = ("jsonl", "doccano", "prodigy", "labelstudio", "predictions", *TOKEN_TOOLS)
@@ -51,3 +52,10 @@ def imported_fields(record: Record) -> Record:
 def is_unannotated(task: Record) -> bool:
     annotations = [*listed(task, "annotations"), *listed(task, "completions")]
     return imported_fields(task) is not task and not finished_annotations(annotations)
+
+
+def is_our_task(task: Record) -> bool:
+    """Whether a task is as `--to=labelstudio` wrote it, so that its predictions are its content."""
+    (prediction, *_) = listed(task, "predictions") or [None]
+    version = prediction.get("model_version") if isinstance(prediction, dict) else None
+    return version == MODEL_VERSION and task.keys() == {"data", "predictions"}

@@ -1,0 +1,69 @@
+"""Tables with a row for each entity: CSV, TSV, Parquet and pandas."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import IO, Any
+
+from nner_jax.document import Document
+from nner_jax.errors import InputError, brief
+from nner_jax.extras import import_extra
+from nner_jax.files import as_path, replacing
+from nner_jax.notes import Notes
+
+COLUMNS = ("id", "start", "end", "label", "text", "score")
+_FORMULA = ("=", "+", "-", "@")
+_ROW_GROUP = 50_000
+
+
+def entity_rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ...]]:
+    for document in documents:
+        if not isinstance(document, Document):
+            raise InputError(f"documents holds {brief(document)}, but takes only Documents.")
+        if not document.entities:
+            kind = "documents without entities, which have no row"
+            notes.add(kind, str(document.id), loses_document=True)
+        for e in document.entities:
+            yield document.id, e.start, e.end, e.label, e.text, e.score
+
+
+def write_delimited(rows: Iterable[Sequence[Any]], stream: IO[str], delimiter: str) -> None:
+    """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
+    # Quotes keep "a;=1" in one cell where a spreadsheet divides at semicolons.
+    quoting = csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
+    writer = csv.writer(stream, delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
+    stream.write(delimiter.join(COLUMNS) + "\r\n")
+    for row in rows:
+        writer.writerow(
+            f"'{x}" if isinstance(x, str) and x.lstrip().startswith(_FORMULA) else x for x in row
+        )
+
+
+def write_parquet(documents: Iterable[Document], output: str, notes: Notes) -> None:
+    arrow = import_extra("pyarrow", "tables", output)
+    parquet = import_extra("pyarrow.parquet", "tables", output)
+    if output == "-":
+        raise InputError("parquet needs a file as --output.")
+    kinds = ("string", "int64", "int64", "string", "string", "float64")
+    schema, rows = arrow.schema(zip(COLUMNS, kinds, strict=True)), entity_rows(documents, notes)
+    with (
+        replacing(as_path(output)) as scratch,
+        scratch.open("wb") as stream,
+        parquet.ParquetWriter(stream, schema) as writer,
+    ):
+        while group := list(islice(rows, _ROW_GROUP)):
+            columns = [
+                [str(x).encode(errors="backslashreplace") for x in cells]
+                if kind == "string"
+                else cells
+                for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
+            ]
+            writer.write_table(arrow.table(columns, schema=schema))
+
+
+def to_frame(documents: Iterable[Document]) -> Any:
+    """A pandas DataFrame with a row for each entity: id, start, end, label, text, score."""
+    pandas = import_extra("pandas", "tables", "to_frame")
+    listed = documents if isinstance(documents, Iterable) else [documents]
+    frame = pandas.DataFrame(list(entity_rows(listed, Notes())), columns=COLUMNS)
+    return frame.astype({"start": "int64", "end": "int64", "score": "float64"})

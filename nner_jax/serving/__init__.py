@@ -1,0 +1,1 @@
+"""The HTTP service. Its modules need the extra `serve`."""

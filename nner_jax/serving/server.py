@@ -1,0 +1,59 @@
+"""Runs the service until it is told to stop."""
+
+import logging
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from nner_jax import model_folder
+from nner_jax.errors import InputError
+from nner_jax.files import PathLike
+from nner_jax.formats.tool_writing import MODEL_VERSION
+from nner_jax.inference import Model, load_predictors
+from nner_jax.serving.app import create_app
+
+log = logging.getLogger(__name__)
+
+MOST_CONNECTIONS = 512  # More get the status 503.
+SECONDS_TO_FINISH = 30
+
+
+def serve(folder: PathLike, host: str, port: int) -> None:
+    # Uvicorn takes the signal while it runs, finishes its requests, and then passes it on.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with _bound(host, port) as listener:
+        model = Model(*load_predictors(folder))
+        log.info("Compiling")
+        for part in model.parts:
+            part.predictor.warm_up()
+        version = f"{MODEL_VERSION}-{model_folder.fingerprint(model_folder.locate(folder))[:8]}"
+        config = uvicorn.Config(
+            create_app(model, version),
+            log_level="warning",
+            limit_concurrency=MOST_CONNECTIONS,
+            timeout_graceful_shutdown=SECONDS_TO_FINISH,
+        )
+        listener.listen()
+        name = f"[{host}]" if ":" in host else host
+        print(f"http://{name}:{listener.getsockname()[1]}", flush=True)
+        uvicorn.Server(config).run([listener])
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Takes the port at once. Connections are refused until the model is compiled."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(
+            host, port, type=socket.SOCK_STREAM
+        )[0]
+        if port > 65535:
+            raise OverflowError("a port is at most 65535")
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, OverflowError, UnicodeError) as error:
+        raise InputError(
+            f"cannot listen on {host}:{port} ({error}). Choose another --host or --port."
+        ) from error
+    return listener

@@ -1,0 +1,173 @@
+"""The real server, on loopback."""
+
+import asyncio
+import http.client
+import json
+import shutil
+import signal
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import nner_jax
+from nner_jax.inference.predictor import predict_step
+from nner_jax.serving.batcher import Batcher
+from tests.helpers import documents, finish, keys, start, write_corpus
+
+CONFIG = """<View><Labels name="ner" toName="t"><Label value="Gene" predicted_values="DNA"/>
+<Label value="Protein"/></Labels><Text name="t" value="$body"/></View>"""
+
+
+def serve(trained):
+    process = start("serve", f"--model={trained}", "--port=0")
+    return process, process.stdout.readline().strip().removeprefix("http://")
+
+
+@pytest.fixture(scope="module")
+def address(trained):
+    process, address = serve(trained)
+    yield address
+    process.terminate()
+    assert "Traceback" not in finish(process)[1]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    quiet = [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+def ask(address, path, body=None, **options):
+    connection = http.client.HTTPConnection(address, timeout=60)
+    content = json.dumps(body).encode() if isinstance(body, dict) else body
+    connection.request("GET" if body is None else "POST", path, content, **options)
+    response = connection.getresponse()
+    return response.status, json.load(response)
+
+
+def test_concurrent_requests_get_their_own_answers(address):
+    assert address.startswith("127.0.0.1:")
+    assert ask(address, "/health")[1]["status"] == "UP"
+
+    def found(number):
+        body = {
+            "texts": [gold[number % 6].text, "\ud83d"],
+            "threshold": 1 if number % 5 == 0 else None,
+        }
+        first, second = ask(address, "/v1/entities", body)[1]["documents"]
+        assert (first["id"], second["text"]) == ("1", "\ud83d")
+        return {(e["start"], e["end"], e["label"]) for e in first["entities"]}
+
+    gold = documents()
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(found, range(96)))
+    assert answers == [keys(gold)[n % 6] if n % 5 else set() for n in range(96)]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        (b'{"texts": ', 400, "not valid JSON"),
+        (b"[" * 100_000, 400, "not valid JSON"),
+        (b'["a"]', 400, "must be like"),
+        ({"text": "a"}, 400, "Did you mean texts?"),
+        ({"texts": "a"}, 400, "a list of strings"),
+        ({"texts": ["a", 5]}, 400, "texts[1] is 5"),
+        ({"texts": ["a"], "threshold": "high"}, 400, "threshold is 'high'"),
+        ({"texts": ["a"], "threshold": 1e-9}, 400, "at least 0.01"),
+        ({"texts": ["a"], "overlap": []}, 400, "unknown overlap"),
+        ({"texts": [""] * 10_001}, 413, "10,000 texts"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_request(address, body, status, message):
+    answer = ask(address, "/v1/entities", body)
+    assert (answer[0], message in answer[1]["error"]) == (status, True)
+
+
+def test_an_oversized_request_is_refused_before_it_is_sent(address):
+    assert ask(address, "/v1/entities", b"", headers={"Content-Length": "9" * 12})[0] == 413
+    assert ask(address, "/v1/entities", iter([b" " * 100_000] * 21))[0] == 413
+
+
+def test_label_studios_routes(address):
+    version = ask(address, "/setup", {"schema": CONFIG})[1]["model_version"]
+    tasks = [{"data": {"body": text}} for text in ("😀 " + documents()[0].text, "")]
+    first, second = ask(address, "/predict", {"tasks": tasks, "label_config": CONFIG})[1]["results"]
+    assert (first["model_version"], second["result"]) == (version, [])
+    assert {(each["from_name"], each["to_name"]) for each in first["result"]} == {("ner", "t")}
+    assert [each["value"] for each in first["result"]] == [
+        {"start": 6, "end": 15, "text": "IL-2 gene", "labels": ["Gene"]},
+        {"start": 6, "end": 10, "text": "IL-2", "labels": ["Protein"]},
+    ]
+    assert "DNA, cell, protein" in ask(address, "/setup", {"schema": "<View/>"})[1]["error"]
+    assert ask(address, "/predict", {"tasks": [{}], "label_config": CONFIG})[0] == 400
+
+
+def test_the_page_draws_nested_entities_and_keeps_markup_as_text(address, browser):
+    page, requested = browser.new_page(), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"http://{address}/")
+    page.fill("#text", text := f"😀 <img src=x>.\n\n{documents()[0].text}")
+    expect(page.locator("#view [data-label]")).to_have_count(3)
+    assert (page.text_content("#view .text"), page.locator("img").count()) == (text, 0)
+    page.fill("#threshold", "1")
+    expect(page.locator("#view [data-label]")).to_have_count(0)
+    assert all(url.startswith(f"http://{address}/") for url in requested)
+
+
+def test_the_error_report_filters_by_label_and_kind(browser, cli, tmp_path):
+    gold = write_corpus(tmp_path / "gold", documents(["[A x] [B y] z"]))
+    found = write_corpus(tmp_path / "found", documents(["x [C y] [A z]"]))
+    cli("evaluate", f"--input={gold}", f"--predictions={found}", f"--output={tmp_path / 'a.html'}")
+    page = browser.new_page()
+    page.goto((tmp_path / "a.html").as_uri())
+    expect(page.locator("article:visible")).to_have_count(3)
+    page.get_by_label("A", exact=True).check()
+    expect(page.locator("article:visible")).to_have_count(2)
+    page.get_by_label("missed").uncheck()
+    expect(page.locator("article:visible h3")).to_have_text("spurious: 1, at 4")
+    cli("evaluate", f"--input={gold}", f"--predictions={found}", f"--output={tmp_path / 'a.jsonl'}")
+    assert page.text_content("#mistakes") == (tmp_path / "a.jsonl").read_text()
+
+
+def test_sigterm_lets_a_begun_request_finish(trained):
+    process, address = serve(trained)
+    assert ask(address, "/health")[0] == 200
+    host, port = address.split(":")
+    with socket.create_connection((host, int(port))) as connection:
+        head = b"POST /v1/entities HTTP/1.1\r\nHost: a\r\nContent-Length: 18\r\n"
+        connection.sendall(head + b"Expect: 100-continue\r\n\r\n")
+        assert b"100" in connection.recv(99)
+        process.send_signal(signal.SIGTERM)
+        time.sleep(0.5)
+        connection.sendall(b'{"texts": ["Tax"]}')
+        assert b'"protein"' in connection.makefile("rb").read()
+    finish(process)
+
+
+def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(trained):
+    model, turns = nner_jax.load(trained), []
+    model.predictor.warm_up()
+    compiled, stream = predict_step._cache_size(), model.stream
+    model.stream = lambda texts, **options: turns.append(len(texts)) or stream(texts, **options)
+
+    async def ask_all():
+        batcher = Batcher(model)
+        await batcher.predict([nner_jax.Document("a " * 20)])
+        await asyncio.gather(
+            *(batcher.predict([nner_jax.Document("a " * n)]) for n in (1, 20, 600))
+        )
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright holds this thread's loop.
+        pool.submit(asyncio.run, ask_all()).result()
+    assert (turns, predict_step._cache_size()) == ([1, 3], compiled)
