@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 Span = tuple[int, int]
-Parse = Span | tuple["Parse", "Parse"]  # A word, or a left and a right part.
+Parse = tuple[Any, Any]  # The span of a word, or the parses of a left and a right part.
 
 
 @dataclass(frozen=True, slots=True)

@@ -191,6 +191,23 @@ def test_spans_that_give_no_entity_are_an_error_but_not_for_predict(tmp_path, re
     assert len(read(tmp_path, json.dumps(record), purpose="texts")[0]) == ("answer" not in record)
 
 
+def test_fields_that_only_resemble_spans_pass_through(tmp_path):
+    fields = {
+        "user": {"name": "Ann", "location": "Oslo"},
+        "periods": [{"start": "2020-01-01", "end": "2021-01-01", "type": "lease"}],
+        "speech": [{"start": 0.5, "end": 1.25, "label": "Bo"}],
+        "labels": [],
+        "colours": [[1, 2, 3]],
+    }
+    (found,), _ = read(tmp_path, json.dumps({"text": "Ann met"} | fields))
+    assert (found.entities, found.extra) == ((), fields)
+
+
+def test_blanks_after_a_pubtator_title_move_no_entity(tmp_path):
+    content = (ROOT / "tests/cases/pubtator/input.txt").read_text()
+    assert read(tmp_path, content.replace("\n", " \n"))[0] == read(tmp_path, content)[0]
+
+
 def test_a_large_wrapper_is_streamed(tmp_path, monkeypatch):
     records = [{"text": f"Ann {n}", "label": [[0, 3, "P"]]} for n in range(9000)]
     monkeypatch.setattr("nner_jax.formats.records.stream._LARGE", 100)
@@ -211,9 +228,10 @@ def test_a_large_wrapper_is_streamed(tmp_path, monkeypatch):
         "Ann P-B\nmet O\nBo P-B\n. O\n! O\n",
         'Ann;B-P\n";";O\nBo;B-P\n',
         "sentence_id\tword\ttag\n7\tAnn\tB-P\n7\tmet\tO\n7\tBo\tB-P\n",
+        "sep=;\nWord;Tag;Sentence\nAnn;B-P;1\n;;\nmet;O\nBo;B-P;\n",
         "Ann|NN|B-P met|VB|O Bo|NN|B-P\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_other_columns(tmp_path, content):
     assert named(read(tmp_path, content)[0]) == [[("Ann", "P"), ("Bo", "P")]]
@@ -251,6 +269,7 @@ def test_a_table_of_texts(tmp_path):
     for content, message in [
         ("text\na, b\n", "a.csv:2: it has 2 cells"),
         ('id,text\n1,"a\n2,b\n', "a.csv:2: a quote"),
+        ('text,label\na,"[[0, 1, ""X"\n', "a.csv:2: the cell 'label' begins like JSON"),
         ("No header stands here\n", "--format=lines"),
     ]:
         with pytest.raises(InputError, match=message):

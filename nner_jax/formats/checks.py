@@ -1,6 +1,7 @@
 """The span checks that every reader shares: raw mentions in, a sound document out."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
@@ -35,7 +36,7 @@ class Source(NamedTuple):
 
     def counting(self, offsets: str) -> "Source":
         """For offsets whose unit is beyond doubt, whatever the user said of other files."""
-        return self._replace(reading=Reading(offsets=offsets, notes=self.reading.notes))
+        return Source(self.place, self.id, _counting(offsets, self.reading.notes))
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
@@ -43,6 +44,11 @@ class Source(NamedTuple):
     def note(self, kind: str, detail: object = "", *, loses_document: bool = False) -> None:
         place = f"{self.place} {brief(detail) if detail else ''}".strip()
         self.reading.notes.add(kind, place, loses_document=loses_document)
+
+
+@functools.lru_cache(1)
+def _counting(offsets: str, notes: Notes) -> Reading:
+    return Reading(offsets=offsets, notes=notes)
 
 
 def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:
@@ -153,6 +159,10 @@ def _joined_spans(parts: Sequence[str]) -> tuple[Span, ...]:
 
 def _typed(mention: Mention, source: Source) -> Mention:
     start, end, label, text, score, *rest = mention
+    if type(start) is type(end) is int and type(label) is str and score is None:
+        is_plain = text is None or type(text) is str
+        if is_plain and label and label == label.strip():
+            return mention
     if not isinstance(label, str) or not label.strip():
         raise source.error(f"a label is {brief(label)}, but must be a name.")
     if text is not None and not isinstance(text, str):
@@ -197,12 +207,15 @@ def _note_oddities(document: Document, place: str, notes: Notes) -> None:
     text, token_edges = document.text, None
     for entity in entities:
         notes.see_label(entity.label, place)
-        if inside := {at for at in (entity.start, entity.end) if is_inside_word(text, at)}:
+        start, end = entity.start, entity.end
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].strip(" .,")):
+            continue  # The usual case, at a glance.
+        if inside := {at for at in (start, end) if is_inside_word(text, at)}:
             token_edges = token_edges or set(chain.from_iterable(document.tokens or ()))
         if inside and not inside.issubset(token_edges or ()):
             notes.add(
                 "entities that start or end inside a word, kept", f"{place} {brief(entity.text)}"
             )
     for before, entity in pairwise(entities):
-        if (before.start, before.end) == (entity.start, entity.end):
+        if before.start == entity.start and before.end == entity.end:
             notes.add("spans with a second label, kept", f"{place} {brief(entity.text)}")

@@ -37,9 +37,10 @@ class Layout:
     sentence: int | None  # A column whose value changes where a sentence starts.
     blank: list[int]  # Columns that were empty so far, and may yet hold tags.
     indexed: bool
+    header: Row
 
     def cells(self, line: str) -> Row:
-        return _fitted(self.split(line), self.width, line)
+        return _fitted(self.split(line), self.width, line, self.split)
 
     def holds_tags(self, row: Row) -> bool:
         cells = [row[column] for column in self.tags] if len(row) == self.width else ["?"]
@@ -103,6 +104,7 @@ def layout_of(lines: Sequence[str], name: str, reading: Reading) -> Layout:
         part_of_speech=token + 1 if is_tagged else None,
         sentence=sentence,
         blank=[at for at in blank if at not in tags],
+        header=header,
         indexed=token == 1 and sentence is None and columns[0][0] == "1",
     )
 
@@ -146,11 +148,15 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
     ):
         pairs = [(line, row) for line in lines if (row := split(line))]
         pairs = [(line, row) for line, row in pairs if row[0][:1] != "#" or TAG.fullmatch(row[-1])]
-        header = pairs.pop(0)[1] if pairs and is_header(pairs[0][1]) else []
+        # A title may stand above the header.
+        at = next((at for at, (_, row) in enumerate(pairs[:4]) if is_header(row) and row[1:]), -1)
+        at = -1 if any(TAG.fullmatch(cell) for _, row in pairs[: at + 1] for cell in row) else at
+        header, pairs = pairs[at][1] if at >= 0 else [], pairs[at + 1 :]
         # A label with spaces makes its row wider, but an O does not.
         widths = [len(row) for _, row in pairs if row[-1] == "O"] or [len(row) for _, row in pairs]
         width = Counter(widths).most_common(1)[0][0] if widths else 0
-        rows = [_fitted(row, width, line) for line, row in pairs]
+        width = len(header) if header and split is not _by_spaces else width
+        rows = [_fitted(row, width, line, split) for line, row in pairs]
         usual = [row for row in rows if len(row) == width]
         if 2 * len(usual) <= len(rows):
             usual = [row[:1] for row in rows]  # No columns at all.
@@ -158,8 +164,12 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
     return max(samples, key=lambda sample: _tagged(sample[2]) if sample[2] else 0)
 
 
-def _fitted(row: Row, width: int, line: str) -> Row:
-    """Joins a last label that spaces have divided."""
+def _fitted(row: Row, width: int, line: str, split: Splitter) -> Row:
+    """Joins a last label that spaces have divided, or fills in a table's empty last cells."""
+    if len(row) == width:
+        return row
+    if split is not _by_spaces:
+        return row + [""] * (width - len(row)) if any(map(TAG.fullmatch, row)) else row
     is_divided = 1 < width < len(row) and is_typed(row[width - 1]) and "\t" not in line.strip()
     if is_divided and not any(map(TAG.fullmatch, row[width:])):
         return [*row[: width - 1], " ".join(row[width - 1 :])]
@@ -168,6 +178,8 @@ def _fitted(row: Row, width: int, line: str) -> Row:
 
 def _by_spaces(line: str) -> Row:
     line = line.strip(" \t\ufeff")
+    if line and " " not in line and "\t\t" not in line:
+        return line.split("\t")
     return re.split(r" *\t[ \t]*" if "\t" in line else " +", line) if line else []
 
 

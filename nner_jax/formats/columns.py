@@ -7,7 +7,7 @@ from itertools import count
 from nner_jax.document import Document
 from nner_jax.errors import brief
 from nner_jax.formats.checks import Source, from_tokens
-from nner_jax.formats.column_layout import NEW_DOCUMENT, NO_TAG, Layout, Row, is_header, layout_of
+from nner_jax.formats.column_layout import NEW_DOCUMENT, NO_TAG, Layout, Row, layout_of
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading, too_large
 from nner_jax.formats.tags import TAG, decode_tags, name_tag
@@ -76,14 +76,20 @@ def read_tagged_lines(text: Text, reading: Reading) -> Iterator[Document]:
 def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Source, list[Row]]]:
     """The rows of each sentence, and no rows for the start of a document."""
     rows: list[Row] = []
-    first = top = Source(text.name, "", reading)
-    size, divided, sentence = 0, False, ""
+    first = Source(text.name, "", reading)
+    size, divided, sentence, in_title = 0, False, "", bool(layout.header)
     for number, line in text.lines():
         source = Source(f"{text.name}:{number}", "", reading)
         row, marker = layout.cells(line), NEW_DOCUMENT.fullmatch(line)
         name = (
             row[layout.sentence] if layout.sentence is not None and row[layout.sentence :] else ""
         )
+        if in_title and row and not marker:
+            in_title = layout.split(line) != layout.header
+            source.note("comment and header lines, skipped", line)
+            continue
+        if not row and layout.sentence is not None:
+            continue
         if marker or not row or name not in ("", sentence):
             if rows:
                 yield first, rows
@@ -93,7 +99,7 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
             rows, size, sentence = [], 0 if marker or not divided else size, name
         if marker or not row:
             continue
-        if layout.is_comment(line, row) or (first is top and is_header(row)):
+        if "#" in row[0] and layout.is_comment(line, row):
             source.note("comment and header lines, skipped", line)
         elif layout.indexed and not row[0].isdecimal() and row[0][:1].isdecimal():
             source.note("rows of ranges and empty nodes, skipped", line)

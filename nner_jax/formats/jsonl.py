@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from nner_jax.document import Document, Span
@@ -35,7 +36,10 @@ def is_ours(record: Record) -> bool:
     return {"start", "end", "label"} <= keys and not may_count_tokens
 
 
-def parse(record: Record, source: Source) -> Document:
+def parse(
+    record: Record, source: Source, found: Sequence[Mention] = (), left_out: int = 0
+) -> Document:
+    """`found` are entities from other keys, of which `left_out` more were discontinuous."""
     version = record.get("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise source.error(
@@ -63,9 +67,9 @@ def parse(record: Record, source: Source) -> Document:
         raise source.error(f'"id" is {brief(record["id"])}, but must be a string or an integer.')
     return from_text(
         text,
-        mentions,
+        [*mentions, *found],
         source,
-        discontinuous=whole_number(record.get("discontinuous", 0), source),
+        discontinuous=left_out + whole_number(record.get("discontinuous", 0), source),
         extra={key: value for key, value in record.items() if key not in own},
         **given,
     )

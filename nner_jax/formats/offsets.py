@@ -26,6 +26,7 @@ _UNITS: dict[str, tuple[str, re.Pattern[str], Callable[[str], int]]] = {
     "crlf": ("count carriage returns", re.compile(r"(?<!\r)\n"), lambda _: 1),
 }
 _LIKELY = ("utf16", "lf", "utf16,lf")  # What annotation tools are known to count.
+_SETTLED = 1000  # Entities that end with their words, after which a file's ends are not doubted.
 
 
 class Mention(NamedTuple):
@@ -65,6 +66,11 @@ def in_code_points(
     ):
         raise too_deep(place)
     stated = reading.conventions
+    if not stated and all(
+        m.text == text[m.start : m.end] != "" and m.start >= 0 and m.end <= len(text)
+        for m in mentions
+    ):
+        return mentions
     if "inclusive" in stated:
         mentions = _longer(mentions)
     if stated.intersection(UNITS):
@@ -76,7 +82,7 @@ def in_code_points(
             mentions = _by_word_edges(text, mentions, place, reading, habits)
         if not stated:
             _refuse_inclusive_ends(text, mentions, place, habits.ends)
-    return [_mended(text, mention, place, reading) for mention in mentions]
+    return [m if _quotes(text, m) else _mended(text, m, place, reading) for m in mentions]
 
 
 def utf8(text: str) -> bytes:
@@ -91,15 +97,16 @@ def utf16_offsets(text: str) -> Callable[[int], int]:
 def _by_their_texts(
     text: str, mentions: Mentions, place: str, reading: Reading, habits: Habits
 ) -> Mentions:
-    def repairs() -> Iterator[tuple[str, str, Mentions]]:
+    def repairs(shifts: bool) -> Iterator[tuple[str, str, Mentions]]:
         yield "", "", mentions
         for units in (*_LIKELY, "utf8", "crlf"):
             yield units, _described(units), _converted(text, mentions, units)
-        yield "", "count a byte-order mark, or from 1", _mapped(mentions, lambda at: at - 1)
-        yield "", "have inclusive ends", _longer(mentions)
+        if shifts:
+            yield "", "count a byte-order mark, or from 1", _mapped(mentions, lambda at: at - 1)
+            yield "", "have inclusive ends", _longer(mentions)
 
     for fits in (_quotes, _quotes_in_part):
-        for units, description, moved in repairs():
+        for units, description, moved in repairs(shifts=fits is _quotes):
             if all(fits(text, mention) for mention in moved):
                 if description:
                     reading.notes.add(f"documents whose offsets {description}, converted", place)
@@ -140,6 +147,8 @@ def _by_word_edges(
 
 def _refuse_inclusive_ends(text: str, mentions: Mentions, place: str, ends: Counter[str]) -> None:
     """Only letters with case count: in Korean, say, a name rightly ends before its particle."""
+    if ends["whole"] > _SETTLED:
+        return
     for _, end, *_ in mentions:
         following = text[max(end, 0) : end + 1]
         if not following.isalnum():
@@ -177,7 +186,7 @@ def _mended(text: str, mention: Mention, place: str, reading: Reading) -> Mentio
 
 
 def _quotes(text: str, mention: Mention) -> bool:
-    start, end, _, quoted, *_ = mention
+    start, end, quoted = mention.start, mention.end, mention.text
     if not 0 <= start < end <= len(text):
         return False
     if not quoted or quoted == text[start:end]:
@@ -194,7 +203,7 @@ def _quotes_in_part(text: str, mention: Mention) -> bool:
         return False
     covered, quoted = (" ".join(x.split()) for x in (text[slice(*mention[:2])], mention.text))
     before, found, after = covered.partition(quoted or covered)
-    return bool(found) and " " not in before + after
+    return bool(found) and " " not in before + after and f"a{before[-1:]}{after[:1]}".isalnum()
 
 
 def _misfits(text: str, mentions: Mentions) -> int:

@@ -28,7 +28,7 @@ def read_pubtator(text: Text, reading: Reading) -> Iterator[Document]:
         passage, cells = _PASSAGE.fullmatch(line), [cell.strip() for cell in line.split("\t")]
         if passage and passage[2] == "t":
             if start:
-                yield from_text("\n".join(passages), mentions, start)
+                yield _document(passages, mentions, start)
             start, passages, mentions = source._replace(id=passage[1]), [passage[3]], []
         elif not line.strip():
             continue
@@ -45,4 +45,13 @@ def read_pubtator(text: Text, reading: Reading) -> Iterator[Document]:
                 "a mention has an id, a start, an end, a text and a type, with tabs."
             )
     if start:
-        yield from_text("\n".join(passages), mentions, start)
+        yield _document(passages, mentions, start)
+
+
+def _document(passages: Sequence[str], mentions: Sequence[Mention], source: Source) -> Document:
+    """Blanks at a title's end count in the offsets, unless an editor has added them."""
+    text, trimmed = ("\n".join(each) for each in (passages, map(str.rstrip, passages)))
+    fits = all(
+        str(m.start).isdecimal() and trimmed.startswith(m.text, int(m.start)) for m in mentions
+    )
+    return from_text(trimmed if fits else text, mentions, source)

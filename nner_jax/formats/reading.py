@@ -2,6 +2,7 @@
 
 import codecs
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from nner_jax.errors import InputError, brief, suggest
@@ -42,7 +43,7 @@ class Reading:
         except LookupError:
             raise InputError(f"unknown encoding {brief(self.encoding)}. Try cp1252.") from None
 
-    @property
+    @cached_property
     def conventions(self) -> set[str]:
         return set(self.offsets.split(",")) if self.offsets else set()
 

@@ -23,7 +23,8 @@ from nner_jax.formats.records.texts import TEXT_KEYS, obvious_key
 from nner_jax.formats.text_stream import Text
 
 _SAMPLE = 50  # Rows, which choose the header and the column of the text.
-_LIST = re.compile(r"""\[\s*[\[({'"\d\]]|\{\s*['"]""")
+_LIST = re.compile(r"""\s*\[\s*[\[({'"\d\]]|\{\s*['"]""")
+_SPANS = re.compile(r"""\s*\[\s*([\[(]\d+,|\{["']start)""")
 
 
 def looks_like_table(lines: Sequence[str]) -> bool:
@@ -80,6 +81,13 @@ def _documents(
         for place, row in chain(sample, records):
             kept = (column, reading.id_column, "id")
             record = {key: x if key in kept else _parsed(x) for key, x in row.items()}
+            for key, cell in record.items() if reading.purpose != "texts" else ():
+                if key not in kept and isinstance(cell, str) and _SPANS.match(cell):
+                    raise InputError(
+                        f"{place}: the cell {key!r} begins like JSON, but is cut or damaged."
+                    )
+            if column and not record.get(column):
+                reading.notes.add("rows without a text", place)
             yield place, record | ({column: ""} if record.get(column, "") is None else {})
 
     own = dataclasses.replace(reading, text_column=column)
@@ -166,7 +174,10 @@ def _delimiter(lines: Sequence[str], path: str) -> str:
 def _parsed(cell: Any) -> Any:
     """The list or the object that a cell spells in JSON, or as pandas writes it; or the cell."""
     if isinstance(cell, str) and _LIST.match(cell):
-        for parse in (json.loads, lambda text: json.loads(json.dumps(ast.literal_eval(text)))):
+        for parse in (
+            json.loads,
+            lambda text: json.loads(json.dumps(ast.literal_eval(text.strip()))),
+        ):
             with contextlib.suppress(
                 ValueError, SyntaxError, TypeError, RecursionError, MemoryError
             ):

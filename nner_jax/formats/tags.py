@@ -26,6 +26,8 @@ def name_tag(value: Any, source: Source, strict: bool = True) -> str:
 
     Where no other tag is like B-PER, a tag need not be `strict`: B is B-ENTITY, and PER is I-PER.
     """
+    if type(value) is str and TAG.fullmatch(value):
+        return value
     if is_number(value):
         value, strict = name_of(value, source), False
     if isinstance(value, str) and TAG.fullmatch(value):

@@ -68,12 +68,13 @@ def _decode(file: File, stated: str) -> Iterator[str]:
         number = 1
         try:
             for piece in iter(partial(text.readline, _PIECE), ""):
-                if _NOT_TEXT.search(piece):
-                    raise UnicodeError
+                if odd := _NOT_TEXT.search(piece):
+                    raise UnicodeError(" (it has a NUL character)" * (odd[0] == "\0"))
                 number += piece.endswith(("\n", "\r"))
                 yield piece
-        except UnicodeError:
+        except UnicodeError as error:
+            cause = error if type(error) is UnicodeError else ""
             raise InputError(
-                f"{file.name}:{number}: not {encoding.upper()} text. If it is text in another "
-                f"encoding, name that: {flag('encoding', 'cp1252')}."
+                f"{file.name}:{number}: not {encoding.upper()} text{cause}. If it is text in "
+                f"another encoding, name that: {flag('encoding', 'cp1252')}."
             ) from None

@@ -8,7 +8,7 @@ from typing import Any
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
 from nner_jax.formats import jsonl
-from nner_jax.formats.checks import Source, from_text, whole_number
+from nner_jax.formats.checks import Source, from_text
 from nner_jax.formats.fields import Record, items, listed
 from nner_jax.formats.offsets import Habits
 from nner_jax.formats.reading import Reading, flag
@@ -65,6 +65,7 @@ class _Reader:
         self._reading, self._id_prefix, self._container = reading, id_prefix, container
         self._numbers, self._habits, self._text_key = count(1), Habits(), ""
         self._only_predictions = reading.format == "predictions"
+        self._tools: dict[tuple[Any, ...], str] = {}  # Of the last record that told its tool.
         self.unread: set[Path] = set()
         self.has_entities = False
 
@@ -72,11 +73,16 @@ class _Reader:
         reading, given_id = self._reading, self._id(record, place)
         number = f"{self._id_prefix}{next(self._numbers)}"
         source = Source(place, number if given_id is None else given_id, reading, self._habits)
+        outline = *record, *map(type, record.values())
+        is_bare = "text" in record and not (list in outline or dict in outline or is_span(record))
+        is_free = reading.format in ("", "jsonl") and not reading.text_column
+        if is_free and ((is_bare and "answer" not in record) or jsonl.is_ours(record)):
+            return self._ours(record, source)
         if record.get("offsets") == "utf16" and not reading.offsets:  # As we write for doccano.
             source = source._replace(reading=dataclasses.replace(reading, offsets="utf16"))
-        if reading.format in ("", "jsonl") and not reading.text_column and jsonl.is_ours(record):
-            return self._ours(record, source)
-        tool = reading.format if reading.format in TOOLS else tool_of(record)
+        tool = self._tools.get(outline) or (
+            reading.format if reading.format in TOOLS else tool_of(record)
+        )
         self._habits.usually_code_points = tool in ("jsonl", "prodigy") or "ents" in record
         spans = self._spans(record, source)
         if tool == "prodigy" and not is_accepted(record, source):
@@ -92,6 +98,8 @@ class _Reader:
                 self._account(spans)
                 return None
         document = self._document(record, spans, tool)
+        if spans.used or list not in outline:  # Empty lists tell little of a tool.
+            self._tools = {outline: tool}
         self._account(spans)
         self.has_entities |= bool(document.entities or document.discontinuous)
         if tool == "prodigy" and "answer" in record:
@@ -115,7 +123,7 @@ class _Reader:
 
     def _id(self, record: Record, place: str) -> str | int | None:
         stated = self._reading.id_column
-        fields = imported_fields(record) | record
+        fields = imported_fields(record) | record if "data" in record else record
         for key in [stated] if stated else _ID_KEYS:
             if type(value := fields.get(key)) in (str, int):
                 return value
@@ -141,7 +149,12 @@ class _Reader:
             if purpose != "texts":
                 raise
         for key, value in record.items():
-            if isinstance(value, list) and is_span_like(value, levels=0, only_tags=True):
+            is_strings = type(value) is list and value and type(value[0]) is str
+            if (
+                is_strings
+                and key not in ("tokens", "words")
+                and is_span_like(value, 0, only_tags=True)
+            ):
                 spans.unread.add((key,))
         if is_span(record) and is_span_like(record, levels=0):
             spans.unread.add(("start",))
@@ -166,14 +179,16 @@ class _Reader:
         self._text_key = key = key or texts.obvious_key(fields, source)
         text = texts.string_text(fields, key, spans.mentions, source)
         self._recognise(tool, f'text in "{key}"')
-        if tool == "jsonl" and not (spans.used or spans.mentions):
-            # Nothing foreign is in it, so its other fields pass through as those of our format do.
-            taken = (key, reading.id_column, "entities")
-            others = {name: value for name, value in record.items() if name not in taken}
-            if not all(isinstance(x, list | str) for x in listed(others, "tokens")):
-                del others["tokens"]
-            return jsonl.parse(others | {"text": text}, source)
-        return from_text(text, spans.mentions, source, discontinuous=spans.discontinuous)
+        if tool != "jsonl" and (spans.used or tool != "doccano"):
+            return from_text(text, spans.mentions, source, discontinuous=spans.discontinuous)
+        # No tool's bookkeeping is in it, so other fields pass through as those of our format do.
+        taken = {key, reading.id_column, "entities"}
+        if spans.used and reading.purpose != "texts":
+            taken.update(path[0] for path in spans.used)
+        for name in record.keys() & {"tokens", "sentences"}:  # Ours only as offsets or strings.
+            taken.update([name] * (dict in map(type, listed(record, name))))
+        others = {name: value for name, value in record.items() if name not in taken}
+        return jsonl.parse(others | {"text": text}, source, spans.mentions, spans.discontinuous)
 
     def _counts_tokens(
         self, record: Record, text: Any, tokens_key: str, spans: Spans, tool: str
@@ -188,10 +203,9 @@ class _Reader:
             return tool in TOKEN_TOOLS and "doc_key" in record
         if not spans.mentions or self._reading.purpose == "texts":
             return tool in TOKEN_TOOLS and (tool != "spert" or bool(spans.mentions))
-        mentions = [
-            m._replace(start=whole_number(m.start, source), end=whole_number(m.end, source))
-            for m in spans.mentions
-        ]
+        if "tokens" in self._habits.proven:
+            return True
+        mentions = [tokens.in_numbers(mention, source) for mention in spans.mentions]
         as_tokens = all(
             m.end <= len(words) and (not m.text or tokens.quotes_tokens(m, words)) for m in mentions
         )
@@ -218,8 +232,9 @@ class _Reader:
         self._reading.recognised.add(text)
 
     def _account(self, spans: Spans) -> None:
-        self._reading.recognised.update(f"spans in {_named(path[:1])}" for path in spans.used)
-        if self._reading.purpose != "texts":
+        for path in spans.used:
+            self._reading.recognised.add(f'spans in "{path[0]}"')
+        if spans.unread and self._reading.purpose != "texts":
             for path in spans.unread - spans.used:
                 spans.source.note(_PASSED_OVER, ".".join(path))
                 self.unread.add(path[:2])

@@ -13,6 +13,7 @@ from nner_jax.formats.tags import is_number, is_typed, name_of
 
 Path = tuple[str, ...]
 _DEEPEST = 8
+_NESTING = (list, dict)
 _SUFFIX = "(offset|char|character|pos|position|index|idx|ix)?"
 # What a key of a span may mean, without case and punctuation. The first pattern that fits wins.
 _ROLES = {
@@ -63,26 +64,27 @@ class Spans:
             return
         if isinstance(value, dict):
             for key, inner in value.items():
-                if not isinstance(inner, list | dict) or not inner:
+                if not isinstance(inner, _NESTING) or not inner:
                     continue
                 # Below a key of entities, a key may be a label such as "event".
-                is_label = keyed and path and _ENTITY_KEYS.fullmatch(path[0]) and key[-1:] != "s"
+                is_label = keyed and path and _kinds(path)[1] and key[-1:] != "s"
                 if _is_gold(key) or is_label or (self.wants_predictions and key == "predictions"):
                     self.search(inner, (*path, key), keyed=keyed)
                 elif is_span_like(inner):
                     self.unread.add((*path, key))
             return
-        structure = bool(_STRUCTURE.fullmatch(path[-1]))
+        structure, expected = _kinds(path)
         for number, item in enumerate(self._chosen(value)):
-            if not isinstance(item, list | dict) or not item:
+            if not isinstance(item, _NESTING) or not item:
                 continue
-            if not structure and self._read(item, path, sentence):
+            if not structure and self._read(item, path, expected, sentence):
                 continue
+            before = len(self.mentions)
             if isinstance(item, dict):
                 self.search(item, path, keyed=False)
             elif sentence is None and not structure:
                 self.search(item, path, number, keyed=False)
-            if is_span_like(item, 0, structure) and path not in self.used:
+            if len(self.mentions) == before and is_span_like(item, 0, structure):
                 self.unread.add(path)
 
     def _chosen(self, items: list[Any]) -> list[Any]:
@@ -96,13 +98,16 @@ class Spans:
             )
         return ([each for each in finished if each.get("ground_truth")] or finished)[-1:]
 
-    def _read(self, item: Any, path: Path, sentence: int | None) -> bool:
+    def _read(self, item: Any, path: Path, expected: bool, sentence: int | None) -> bool:
         """Takes `item` if it is a span."""
-        expected = bool(_ENTITY_KEYS.fullmatch(path[0]))
         if isinstance(item, list):
             found = _from_list(item, path[1:] if expected else None)
             self.are_lists |= bool(found)
-        elif item.get("status") in _REFUSED or not is_accepted(item, self.source):
+        elif "result" in item:
+            return False
+        elif item.get("status") in _REFUSED or (
+            "answer" in item and not is_accepted(item, self.source)
+        ):
             self.source.note("spans whose answer is not accept, left out", item.get("label"))
             self.unread.add(path)
             return True
@@ -127,15 +132,16 @@ class Spans:
         return True
 
     def _from_object(self, item: Record, path: Path, expected: bool) -> Any:
-        parts = _parts(item)
-        if isinstance(item.get("value"), dict):  # The outer "type" is that of a control.
-            parts = _parts(item["value"]) | {"score": item.get("score")}
-        elif "label" not in parts or not parts.keys() & {"start", "extent"}:
+        is_result = isinstance(item.get("value"), dict)  # Its own "type" is that of a control.
+        parts = _parts(item["value"] if is_result else item)
+        if is_result:
+            parts["score"] = item.get("score")
+        elif "label" not in parts or not ("start" in parts or "extent" in parts):
             for key, inner in item.items():
                 if isinstance(inner, dict) and _is_gold(key):
                     parts = _parts(inner) | parts
         pieces = self._pieces(parts)
-        if not pieces:
+        if not pieces or not (expected or all(map(_is_offset, pieces[0]))):
             if expected and len(path) == 1 and "start" in parts:
                 raise self.source.error(f'expected an object with "end", and found {brief(item)}.')
             return None
@@ -152,7 +158,7 @@ class Spans:
         extent, start = parts.get("extent"), parts.get("start", parts.get("extent"))
         if "end" in parts and start is not None:
             return [(start, parts["end"])]
-        if "length" in parts and start is not None:
+        if _is_offset(parts.get("length")) and _is_offset(start):
             start, length = (whole_number(x, self.source) for x in (start, parts["length"]))
             return [(start, start + length)]
         if isinstance(parts.get("index"), list) and "label" in parts:
@@ -188,18 +194,31 @@ def is_accepted(record: Record, source: Source) -> bool:
 
 def is_span_like(value: Any, levels: int = _DEEPEST, only_tags: bool = False) -> bool:
     """Whether `value` seems to mark entities, even in a way that cannot be read."""
-    if not isinstance(value, list | dict):
+    if not isinstance(value, _NESTING):
         return False
     inner = list(value.values() if isinstance(value, dict) else value)
     if any(is_typed(each) and each[0] == "B" and each[2:3].isupper() for each in inner):
         return True
-    if not only_tags and isinstance(value, dict):
-        roles = _roles(tuple(value)).keys()
-        if ("label" in roles and roles & {"start", "extent", "text"}) or {"start", "end"} <= roles:
-            return True
-    elif not only_tags and sum(type(x) is int for x in value) > 1 and str in map(type, value):
+    if not only_tags and (_marks_text(value) if isinstance(value, dict) else _has_offsets(value)):
         return True
     return levels > 0 and any(is_span_like(each, levels - 1) for each in inner)
+
+
+def _marks_text(item: Record) -> bool:
+    """Dates, seconds and users' names do not."""
+    parts = _parts(item)
+    if _is_offset(parts.get("start")) and _is_offset(parts.get("end", parts.get("length"))):
+        return True
+    is_labelled = _roles(tuple(item)).get("label", "name") != "name"
+    return is_labelled and (isinstance(parts.get("text"), str) or _is_pair(parts.get("extent")))
+
+
+def _has_offsets(item: list[Any]) -> bool:
+    return sum(type(each) is int for each in item) > 1 and str in map(type, item)
+
+
+def _is_offset(value: Any) -> bool:
+    return type(value) is int or is_number(value) or (type(value) is float and value.is_integer())
 
 
 def is_span(value: Any) -> bool:
@@ -208,7 +227,7 @@ def is_span(value: Any) -> bool:
 
 def _from_list(item: list[Any], labelled_by: Path | None) -> Any:
     """`labelled_by` are the keys below a usual key of entities; None under any other."""
-    if _is_pair(item[:2]) and len(item) > 2:
+    if len(item) > 2 and _is_offset(item[0]) and _is_offset(item[1]):
         if isinstance(item[2], str) or (labelled_by is not None and len(item) == 3):
             return [item[:2]], [item[2]], None, None
     elif len(item) == 3 and isinstance(item[0], str) and _is_pair(item[1:]):
@@ -219,11 +238,7 @@ def _from_list(item: list[Any], labelled_by: Path | None) -> Any:
 
 
 def _is_pair(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and len(value) == 2
-        and all(type(each) is float or is_number(each) for each in value)
-    )
+    return isinstance(value, list) and len(value) == 2 and all(map(_is_offset, value))
 
 
 def _parts(item: Record) -> Record:
@@ -240,6 +255,12 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
                 if re.fullmatch(pattern, plain[key]):
                     found.setdefault(role, key)
     return found
+
+
+@functools.lru_cache(1024)
+def _kinds(path: Path) -> tuple[bool, bool]:
+    """Whether a list's items are parts of the text, and whether it is under a key of entities."""
+    return bool(_STRUCTURE.fullmatch(path[-1])), bool(_ENTITY_KEYS.fullmatch(path[0]))
 
 
 @functools.lru_cache(1024)

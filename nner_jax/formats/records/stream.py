@@ -12,6 +12,7 @@ from nner_jax.formats.text_stream import Text
 _SPACE = re.compile(r"[\s\ufeff]*")  # Joined files leave byte-order marks between records.
 _PAIR = re.compile(r'\[\s*"')
 _LARGE = 1 << 20  # An object of more characters may be a wrapper, and is taken key by key.
+_AT_LEAST = 1 << 16  # Characters that are read at once.
 _LONGEST_LITERAL = 12  # An error this near the end may only mean that the rest is yet to come.
 
 
@@ -87,6 +88,8 @@ class _Cursor:
 
     def peek(self) -> str:
         """The next character that is no space, or "" at the end."""
+        if (mark := self._buffer[self._at : self._at + 1]) and mark in '{["':
+            return mark
         while True:
             space = _SPACE.match(self._buffer, self._at)
             self._advance(space.end() if space else self._at)
@@ -139,7 +142,7 @@ class _Cursor:
         if len(unread) > MAX_DOCUMENT_CHARACTERS:
             raise too_large(self.place)
         pieces, size = [unread], 0
-        while size <= len(unread) and (piece := next(self._text.pieces, "")):
+        while size <= max(len(unread), _AT_LEAST) and (piece := next(self._text.pieces, "")):
             pieces.append(piece)
             size += len(piece)
         self._buffer, self._at = "".join(pieces), 0

@@ -59,8 +59,8 @@ def string_text(fields: Record, key: str, mentions: Sequence[Mention], source: S
 
 
 def token_key(record: Record) -> str:
-    for key in _TOKEN_KEYS:
-        value = record.get(key)
+    for key in filter(record.__contains__, _TOKEN_KEYS):
+        value = record[key]
         if isinstance(value, list) and (not value or isinstance(value[0], str | list)):
             is_nested = bool(value) and isinstance(value[0], list)
             if is_nested or key != "sentences":

@@ -6,7 +6,7 @@ from typing import Any
 
 from nner_jax.document import Document
 from nner_jax.errors import brief
-from nner_jax.formats.checks import from_tokens, whole_number
+from nner_jax.formats.checks import Source, from_tokens, whole_number
 from nner_jax.formats.fields import Record, items
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import flag
@@ -27,7 +27,8 @@ def tag_keys(record: Record, tokens_key: str) -> list[str]:
     if "ner_tags" in record:
         return ["ner_tags"]
     typed = [key for key, tags in lists.items() if any(map(is_typed, tags))]
-    usual = [key for key in _TAG_KEYS if key in lists and "entities" not in record]
+    fitting = [key for key in lists if key == "tags" or len(lists[key]) == len(record[tokens_key])]
+    usual = [key for key in _TAG_KEYS if key in fitting and "entities" not in record]
     return [key for key in typed if "chunk" not in key and "pred" not in key] or usual[:1]
 
 
@@ -38,25 +39,29 @@ def read_tokens(record: Record, key: str, spans: Spans, tool: str, proven: set[s
     if not all(isinstance(sentence, list) for sentence in sentences):
         raise source.error(f'"{key}" must hold either tokens, or a list for each sentence.')
     tokens = list(chain.from_iterable(sentences))
-    mentions = [
-        m._replace(start=whole_number(m.start, source), end=whole_number(m.end, source))
-        for m in spans.mentions
-    ]
+    mentions = [in_numbers(mention, source) for mention in spans.mentions]
     if _are_inclusive(mentions, tokens, spans, tool, proven):
         mentions = [mention._replace(end=mention.end + 1) for mention in mentions]
     if sentences is listed:
         mentions = _in_their_sentences(mentions, spans, sentences, tool == "biaffine")
-    for name in () if source.reading.purpose == "texts" else tag_keys(record, key):
+    is_tagged = tool == "huggingface" or not spans.used
+    for name in tag_keys(record, key) if is_tagged and source.reading.purpose != "texts" else ():
         tags = items(record, name, source)
         if len(tags) != len(tokens):
             raise source.error(f"it has {len(tokens)} tokens but {len(tags)} tags.")
-        strict = any(map(is_typed, tags))
+        strict = any(map(is_typed, tags)) or not (name == "ner_tags" or "O" in tags)
         mentions += decode_tags([name_tag(tag, source, strict) for tag in tags], source)
         spans.used.add((name,))
     parts_of_speech = items(record, "pos", source) if tool == "spert" else None
     return from_tokens(
         sentences, mentions, source, parts_of_speech or None, discontinuous=spans.discontinuous
     )
+
+
+def in_numbers(mention: Mention, source: Source) -> Mention:
+    if type(mention.start) is type(mention.end) is int:
+        return mention
+    return Mention(*(whole_number(at, source) for at in mention[:2]), *mention[2:])
 
 
 def quotes_tokens(mention: Mention, tokens: Sequence[Any], extra: int = 0) -> bool:
