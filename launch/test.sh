@@ -6,4 +6,4 @@ source "$(dirname "$0")/environment.sh"
 
 install test
 cd "$root"
-exec "$venv/bin/python" -m pytest --numprocesses=2 "$@"
+exec "$venv/bin/python" -m pytest --numprocesses=2 --dist=worksteal "$@"

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import metadata
+from typing import Any
 
 from nner_jax import commands, flags
 from nner_jax.allocator import keep_freed_memory
@@ -68,8 +69,15 @@ def _set_up_output() -> None:
     # Orbax logs a traceback for each array that fails. The error that it raises says it once.
     for name in ("absl", "asyncio", "concurrent.futures"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    sys.unraisablehook = _unless_closed_loop
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _unless_closed_loop(unraisable: Any) -> None:
+    """After one array has failed, Orbax closes its event loop under the reads of the others."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)
 
 
 def _fail(message: object, status: int) -> int:

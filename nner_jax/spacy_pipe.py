@@ -34,7 +34,7 @@ class NnerPipe:
         self._has_warned = False
 
     @cached_property
-    def model(self) -> Any:
+    def _model(self) -> Any:
         """Loaded late: a saved pipeline brings its own copy, and the original may be gone."""
         return api.load(self._folder)
 
@@ -43,16 +43,16 @@ class NnerPipe:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            found = self.model.predict([doc.text for doc in batch], threshold=self._threshold)
+            found = self._model.predict([doc.text for doc in batch], threshold=self._threshold)
             yield from map(self._annotated, batch, found)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        model = self.model
+        model = self._model
         shutil.rmtree(path, ignore_errors=True)  # spaCy's components replace their own folders.
         model.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NnerPipe":
-        self.model = api.load(path)
+        self._model = api.load(path)
         return self
 
     def _annotated(self, doc: Doc, found: Document) -> Doc:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 _CACHE = Path(__file__).parents[1] / ".pytest_cache/nner"  # Workers and later runs share it.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.update(
     NNER_CACHE_DIR=str(_CACHE),
     JAX_PLATFORMS="cpu",

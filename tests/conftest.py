@@ -1,5 +1,6 @@
 import logging
 import os
+import sys
 from pathlib import Path
 
 import filelock
@@ -75,6 +76,8 @@ def cli(capsys, monkeypatch):
     log = logging.getLogger("nner_jax")
     for name in ("handlers", "propagate", "level"):
         monkeypatch.setattr(log, name, getattr(log, name))
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
 
     def run(*arguments):
         capsys.readouterr()

@@ -19,6 +19,7 @@ from nner_jax.formats.checks import Source
 from nner_jax.notes import Notes
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
+from tests.forking import Fork
 
 ROOT = Path(__file__).parents[1]
 SENTENCES = [
@@ -119,10 +120,15 @@ def write_tiny_bert(folder):
 
 
 def start(*arguments, devices=1, prelude="", variables=(), **options):
-    """The command line in a process of its own, after the Python in `prelude`."""
+    """The command line in a process of its own, after the Python in `prelude`.
+
+    Training runs in a fork. Anything else gets a new interpreter, which has imported nothing.
+    """
     program = f"{prelude}\nimport sys\nfrom nner_jax.main import main\nsys.exit(main())"
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices), "HF_HUB_OFFLINE": "1"}
     environment.update(variables)
+    if arguments and str(arguments[0]).startswith("--config=") and not options:
+        return Fork(program, list(map(str, arguments)), environment, ROOT)
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.Popen(command, env=environment, cwd=ROOT, **streams | options)

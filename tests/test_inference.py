@@ -53,7 +53,7 @@ def test_offsets_count_code_points_of_the_untouched_text(model):
 def test_a_small_input_gets_no_more_rows_than_a_large_one(model, monkeypatch):
     shapes = []
 
-    def recorded(network, mesh, capacity, variables, batch, threshold):
+    def recorded(network, mesh, capacity, variables, batch, threshold, parse):
         shapes.append(batch.segments.shape)
         return predict_step(network, mesh, capacity, variables, batch, threshold)
 
@@ -126,10 +126,7 @@ def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(model, trained, tmp
     save_predictors([model.predictor], as_path(tmp_path / "model"), np.float16)
     assert len(weights(tmp_path)) < 0.6 * len(weights(trained))
     compact = nner_jax.load(tmp_path)
-    assert {array.dtype.name for array in jax.tree.leaves(compact.predictor.variables)} == {
-        "float32",
-        "uint32",
-    }
+    assert {x.dtype.name for x in jax.tree.leaves(compact.predictor.variables)} == {"float32"}
     assert keys(compact.predict([each.text for each in documents()])) == keys(documents())
 
 

@@ -114,7 +114,8 @@ def test_a_full_disk_loses_nothing_older(used, trained, flags):
     flags = flags[0], f"--workdir={used}", "--config.train.checkpoint_every=10"
     no_room = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))"
     _, err = finish(start(*flags, prelude=no_room), 1)
-    assert (f"{used}/checkpoints: cannot save step 130" in err, "Traceback" in err) == (True, False)
+    assert f"{used}/checkpoints: cannot save step 130" in err
+    assert "Traceback" not in err
     assert checkpoints(used) == [120]
     finish(start(*flags))
     assert weights(used) == weights(trained)

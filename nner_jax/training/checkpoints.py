@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 KEPT = 2
 _MARKER = "commit_success.txt"
 _SOUND, _DAMAGED, _UNREADABLE = range(3)
-_BAD_CONTENT = re.compile(r"\b(DATA_LOSS|NOT_FOUND|OUT_OF_RANGE)\b")  # TensorStore's codes.
+# TensorStore's codes. The last stands for a chunk that does not decode, unless the network gave it.
+_BAD_CONTENT = re.compile(r"DATA_LOSS|NOT_FOUND|OUT_OF_RANGE|FAILED_PRECONDITION(?!.*(curl|http)_)")
 
 
 class Checkpoints:

@@ -70,7 +70,7 @@ class Spans:
                 is_label = keyed and path and _kinds(path)[1] and key[-1:] != "s"
                 if _is_gold(key) or is_label or (self.wants_predictions and key == "predictions"):
                     self.search(inner, (*path, key), keyed=keyed)
-                elif is_span_like(inner):
+                elif key != "prediction" and is_span_like(inner):  # An annotation's origin.
                     self.unread.add((*path, key))
             return
         structure, expected = _kinds(path)
