@@ -14,10 +14,12 @@ from tests.helpers import ROOT, checkpoints, metrics
 VERSION_1 = ROOT / "tests/fixtures/version_1"
 
 
-@pytest.mark.parametrize("name", ["lstm_rbm", "transformer_bensc"])
+@pytest.mark.parametrize(
+    "name", ["version_1/lstm_rbm", "version_1/transformer_bensc", "version_2/composed_with_kept"]
+)
 def test_a_model_predicts_what_it_did(name):
-    expected = nner_jax.read(VERSION_1 / f"{name}.predicted.jsonl")
-    found = nner_jax.load(VERSION_1 / name).predict([each.text for each in expected])
+    expected = nner_jax.read(VERSION_1.parent / f"{name}.predicted.jsonl")
+    found = nner_jax.load(VERSION_1.parent / name).predict([each.text for each in expected])
     ours, theirs = (
         {(each.text, e.key): e.score for each in documents for e in each.entities}
         for documents in (found, expected)

@@ -118,7 +118,9 @@ def test_the_page_draws_nested_entities_and_keeps_markup_as_text(address, browse
     page.on("request", lambda request: requested.append(request.url))
     page.goto(f"http://{address}/")
     page.fill("#text", text := f"😀 <img src=x>.\n\n{documents()[0].text}")
-    expect(page.locator("#view .piece:has([data-label=DNA]):has([data-label=protein])").last).to_have_text("IL-2")
+    expect(
+        page.locator("#view .piece:has([data-label=DNA]):has([data-label=protein])").last
+    ).to_have_text("IL-2")
     assert (page.text_content("#view .text"), page.locator("img").count()) == (text, 0)
     page.fill("#threshold", "1")
     expect(page.locator("#view [data-label]")).to_have_count(0)

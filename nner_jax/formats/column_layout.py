@@ -137,15 +137,13 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
     """The way to divide lines that shows most tags, the header if any, and the usual rows."""
     lines = [x for x in lines if not (NEW_DOCUMENT.fullmatch(x) or _KEYED_COMMENT.match(x))]
     first = next(filter(str.strip, lines), "")
-    by_tabs = (
-        [partial(_by_delimiter, "\t")] if "\t" in first and is_header(first.split("\t")) else []
-    )
+    # A table's empty cells count, and so its tabs are not just white space.
+    has_header = "\t" in first and is_header(first.split("\t"))
+    splitters: list[Splitter] = [partial(_by_delimiter, "\t")] if has_header else []
+    splitters.append(_by_spaces)
+    splitters += [partial(_by_delimiter, mark) for mark in ",;" if mark in "".join(lines[:9])]
     samples = []
-    for split in (
-        *by_tabs,
-        _by_spaces,
-        *(partial(_by_delimiter, x) for x in ",;" if x in "".join(lines[:9])),
-    ):
+    for split in splitters:
         pairs = [(line, row) for line in lines if (row := split(line))]
         pairs = [(line, row) for line, row in pairs if row[0][:1] != "#" or TAG.fullmatch(row[-1])]
         # A title may stand above the header.

@@ -42,7 +42,7 @@ def label_studio_prediction(
 def doccano_record(document: Document) -> Record:
     """Its offsets count UTF-16 units. doccano keeps the other fields, and exports them again."""
     move = utf16_offsets(document.text)
-    record = {
+    record: Record = {
         "id": document.id,
         "text": document.text,
         "label": [[move(e.start), move(e.end), e.label] for e in document.entities],

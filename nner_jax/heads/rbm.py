@@ -116,7 +116,7 @@ class RbmHead(Head):
         bonus = jnp.where(scores > threshold, _ENTITY_BONUS * scores, 0)
         if self.config.form == "composed":
             return best_derivations(cells, lambda a, b: jax.nn.sigmoid(b - a)[:, 0], bonus)
-        logits = self.get_variable("params", "modification")
+        logits: Array | None = self.get_variable("params", "modification")
         modification = None if logits is None else jax.nn.softmax(logits)
         return best_derivations(cells, functools.partial(right_share, modification), bonus)
 

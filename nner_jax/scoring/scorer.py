@@ -68,7 +68,7 @@ class Scorer:
                     (several, wanted[0] <= head[0] and head[1] <= wanted[1], wanted[1] == key[1])
                 )
         for side, (name, edges) in enumerate([("start", starts), ("end", ends)]):
-            right = {key[side] for key in expected}
+            right = {(start, end)[side] for start, end, _ in expected}
             for edge in right | edges:
                 self._tallies.add(name, edge - side, edge in right, edge in edges)
 

@@ -35,7 +35,7 @@ class Batcher:
         self._waiting.append(_Waiting(documents, (threshold, overlap), answer))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await answer  # type: ignore[no-any-return]
+        return await answer
 
     async def _work(self) -> None:
         while self._waiting:

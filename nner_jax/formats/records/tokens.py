@@ -61,7 +61,8 @@ def read_tokens(record: Record, key: str, spans: Spans, tool: str, proven: set[s
 def in_numbers(mention: Mention, source: Source) -> Mention:
     if type(mention.start) is type(mention.end) is int:
         return mention
-    return Mention(*(whole_number(at, source) for at in mention[:2]), *mention[2:])
+    start, end = (whole_number(at, source) for at in mention[:2])
+    return mention._replace(start=start, end=end)
 
 
 def quotes_tokens(mention: Mention, tokens: Sequence[Any], extra: int = 0) -> bool:
