@@ -21,6 +21,7 @@ def label(model, source: Path, target: Path) -> int:
 if __name__ == "__main__":
     texts, output = (Path(name).absolute() for name in sys.argv[1:3])
     output.mkdir()
+    ray.init()  # Before JAX starts its threads, since this forks.
     model = ray.put(nner_jax.load(*sys.argv[3:]))
     tasks = [label.remote(model, path, output / path.name) for path in texts.glob("*.parquet")]
     print(sum(ray.get(tasks)), "entities")

@@ -19,7 +19,7 @@ SMALL_CORPUS = 250_000  # Characters: about 2,000 sentences.
 NEAR_ZERO = 0.1
 _SAMPLE = 200  # Training documents.
 # The shares of a corpus's words that the bundled model knows, from which it counts as such.
-_BIOMEDICAL, _ENGLISH = 0.72, 0.35
+_BIOMEDICAL, _ENGLISH = 0.78, 0.35
 _UNREACHABLE = {
     "inside_word": "start or end inside a word. Check the offsets with `nner-jax inspect`",
     "unseen_label": "have a label that the training data lacks. Compare the labels' spelling",
