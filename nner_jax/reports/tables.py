@@ -8,7 +8,7 @@ import numpy as np
 from nner_jax.scoring import Counts, Report
 from nner_jax.scoring.intervals import binomial_intervals
 
-HEADINGS = ("", "precision", "recall", "F1", "95% interval", "gold", "predicted", "correct")
+HEADINGS = ("", "precision", "recall", "F1", "95% CI", "gold", "predicted", "correct")
 _GROUP_NAMES = {"one": "one word", "several": "several words"}
 _LONGEST_SHOWN = 10
 

@@ -15,7 +15,7 @@ from nner_jax.training.selection import is_small
 from nner_jax.training.splits import Splits
 
 FEW_EXAMPLES = 20
-SMALL_CORPUS = 250_000  # Characters: about 2,000 sentences.
+SMALL_CORPUS = 100_000  # Characters: about 700 sentences.
 NEAR_ZERO = 0.1
 _SAMPLE = 200  # Training documents.
 # The shares of a corpus's words that the bundled model knows, from which it counts as such.
