@@ -7,6 +7,8 @@ from nner_jax.config import bundled, use_corpus
 
 
 def get_config():
-    config = use_corpus(bundled("custom_transformer"), "genia")
-    config.train.epochs = 3
+    config = use_corpus(bundled("custom_transformer"), "genia_abstracts")
+    config.encoder.context = 128
+    config.head.score = "classifier"
+    config.train.update(epochs=3, encoder_learning_rate=4e-4, layer_decay=0.9, average=0.995)
     return config

@@ -1,6 +1,6 @@
 """Nested named-entity recognition in JAX. Only the names below are public; see docs/usage.md."""
 
-from nner_jax.api import evaluate, load, read, train
+from nner_jax.api import evaluate, load, pretrain, read, train
 from nner_jax.document import Document, Entity
 from nner_jax.errors import InputError, TrainingError
 from nner_jax.formats.table_writing import to_frame
@@ -12,6 +12,7 @@ __all__ = [
     "TrainingError",
     "evaluate",
     "load",
+    "pretrain",
     "read",
     "to_frame",
     "train",

@@ -67,6 +67,24 @@ def train(
     return training.train(settings, folder, profile_steps)
 
 
+def pretrain(
+    text: Documents,
+    workdir: PathLike,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    config: PathLike | Mapping[str, Any] = "pretrain",
+) -> None:
+    """Learns from plain text, or resumes, and leaves a model for `init_from` in `workdir`/model."""
+    from nner_jax.config import resolve
+
+    settings = resolve(config, overrides or {}, {"data.unlabelled": text})
+    if not settings.data.unlabelled:
+        raise InputError("pretrain needs some text.")
+    from nner_jax import training
+
+    training.pretrain(settings, as_path(workdir))
+
+
 def evaluate(
     gold: Documents,
     model: "Model | PathLike | None" = None,

@@ -16,6 +16,7 @@ from nner_jax.extras import import_extra
 from nner_jax.formats import Reading, format_of, open_output, write_documents
 from nner_jax.formats.inputs import find_files
 from nner_jax.formats.jsonl import to_line
+from nner_jax.formats.reading import CHOICES
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
@@ -47,6 +48,25 @@ def train(
                     terminal.print_report(split, report)
             for document in api.load(workdir).predict(preview.splitlines()) if preview else ():
                 print(terminal.bracketed(document))
+
+
+def pretrain(
+    input: list[str],
+    reading: Reading,
+    workdir: str,
+    overrides: Mapping[str, Any],
+    config: str = "pretrain",
+    distributed: bool = False,
+    coordinator: str | None = None,
+    num_processes: int | None = None,
+    process_id: int | None = None,
+) -> None:
+    """Learns from plain text; WORKDIR/model then serves as --config.init_from."""
+    from nner_jax.training import hosts
+
+    choices = {f"data.{key}": getattr(reading, key) for key in CHOICES if getattr(reading, key)}
+    with hosts.joined(distributed, coordinator, num_processes, process_id):
+        api.pretrain(input, workdir, {**choices, **overrides}, config=config)
 
 
 def evaluate(
@@ -171,6 +191,6 @@ def _file_stats(source: str) -> Iterator[os.stat_result]:
 
 COMMANDS = {
     command.__name__: command
-    for command in (train, evaluate, predict, convert, inspect, serve, preflight)
+    for command in (train, pretrain, evaluate, predict, convert, inspect, serve, preflight)
 }
-COMPILING = (train, evaluate, predict, serve)
+COMPILING = (train, pretrain, evaluate, predict, serve)

@@ -7,7 +7,7 @@ from typing import Any
 from absl import flags
 
 from nner_jax.commands import COMMANDS
-from nner_jax.config.schema import SPLITS
+from nner_jax.config.schema import SOURCES
 from nner_jax.errors import InputError, suggest
 from nner_jax.formats import FORMATS, WRITERS, Reading
 from nner_jax.formats.reading import CHOICES
@@ -112,7 +112,7 @@ def _define() -> flags.FlagValues:
 
 def _split_overrides(argv: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
     overrides: dict[str, Any] = {}
-    sources: dict[str, list[str]] = {f"data.{split}": [] for split in SPLITS}
+    sources: dict[str, list[str]] = {"teacher": []} | {f"data.{key}": [] for key in SOURCES}
     rest, waiting = [], list(argv)
     while waiting:
         argument = waiting.pop(0)

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     keep_freed_memory()
     try:
         command, given = flags.parse(arguments)
-        if command is not commands.train:  # Which saves a checkpoint instead.
+        if command not in (commands.train, commands.pretrain):  # They save a checkpoint instead.
             # Exiting through Python removes an unfinished output file.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Only the first host would fill its cache, and then wait for the others to compile.

@@ -25,6 +25,8 @@ QUICK = (
     "formats",
     "launch",
     "merging",
+    "pieces",
+    "plain_text",
     "project",
     "scoring",
     "shapes",

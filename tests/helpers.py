@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import string
 import subprocess
 import sys
@@ -132,6 +133,12 @@ def start(*arguments, devices=1, prelude="", variables=(), **options):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.Popen(command, env=environment, cwd=ROOT, **streams | options)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def finish(process, status=0):

@@ -138,3 +138,15 @@ def test_downloads_are_checked_cached_and_explained(tmp_path, monkeypatch):
     (tmp_path / "data/a.tgz").write_bytes(b"other")
     with pytest.raises(InputError, match="not the official file"):
         archive.fetch()
+
+
+def test_genia_by_abstract_has_the_same_sentences_and_entities(data_dir):
+    abstracts, sentences = (nner_jax.read(f"{x}:test") for x in ("genia_abstracts", "genia"))
+    assert len(abstracts) < len(sentences) / 7
+    assert [a.text[slice(*span)] for a in abstracts for span in a.sentences] == [
+        each.text for each in sentences
+    ]
+    names = [
+        [d.text[e.start : e.end] for d in x for e in d.entities] for x in (abstracts, sentences)
+    ]
+    assert names[0] == names[1]

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import signal
-import socket
 
 import jax
 import numpy as np
@@ -43,10 +42,7 @@ def short_config(corpus, path, head="rbm"):
 
 
 def start_hosts(*flags, preludes=("", "")):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    cluster = f"--coordinator=127.0.0.1:{port}", "--num_processes=2"
+    cluster = f"--coordinator=127.0.0.1:{helpers.free_port()}", "--num_processes=2"
     return [
         start(*flags, *cluster, f"--process_id={index}", prelude=SHARD_ALL + prelude)
         for index, prelude in enumerate(preludes)

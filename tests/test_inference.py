@@ -147,3 +147,9 @@ def test_the_curve_is_what_each_threshold_gives(data_dir):
             gold, predictions=model.predict(gold, threshold=point["threshold"])
         )
         assert (found["precision"], found["recall"]) == (point["precision"], point["recall"])
+
+
+def test_names_that_training_never_saw_are_scored_apart(trained):
+    gold = documents(["[protein TAX] binds [protein Rex] in [cell T  cells]."])
+    groups = nner_jax.evaluate(gold, trained)["by_training"]
+    assert (groups["seen"]["gold"], groups["unseen"]["gold"]) == (2, 1)

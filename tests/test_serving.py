@@ -159,7 +159,7 @@ def test_sigterm_lets_a_begun_request_finish(trained):
 
 def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(trained):
     model, turns = nner_jax.load(trained), []
-    model.predictor.warm_up()
+    model.warm_up()
     compiled, stream = predict_step._cache_size(), model.stream
     model.stream = lambda texts, **options: turns.append(len(texts)) or stream(texts, **options)
 

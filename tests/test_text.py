@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nner_jax import Document
 from nner_jax.batching import split_documents
 from nner_jax.text import sentence_breaks, split_words
 from nner_jax.text.rules import TextRules, fold
@@ -85,3 +86,23 @@ def test_rules_change_what_a_model_reads_and_no_offset():
     assert (new.starts[:2].tolist(), len(new.forms), len(new.sentence_edges)) == ([3, 7], 11, 3)
     assert (old.spellings[4], len(old.forms), len(old.sentence_edges)) == ("α", 13, 2)
     assert not TextRules.of([document("I ❤️ NY", (0, 7, "SLOGAN"))]).skip_emoji
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("## The **IL-2** gene of _T cells_, `p53`", "The IL-2 gene of T cells, p53"),
+        ("***Tax*** and ~~Rex~~ in [B cells](https://a.org/b_c)", "Tax and Rex in B cells"),
+        ("**a *b* c**", "a b c"),
+        *((text, text) for text in ("A*0201 or B*0702", "a_b_c", "2 * 3 * 4", "[3H](x)", "#1 *p")),
+    ],
+)
+def test_markdown_is_read_as_the_text_that_it_shows(text, seen):
+    words = split_documents([Document(text)], TextRules.of([]))
+    found = [text[start:end] for start, end in zip(words.starts, words.ends, strict=True)]
+    assert found == split_words(seen)[0]
+
+
+def test_marks_stay_for_a_model_whose_entities_begin_with_them():
+    assert not TextRules.of([document("call __init__ now", (5, 13, "name"))]).skip_markup
+    assert TextRules.of([document("call __init__ now", (7, 11, "name"))]).skip_markup

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -11,13 +12,15 @@ from flax.traverse_util import unflatten_dict
 from nner_jax import Document, InputError
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import TransformerConfig
+from nner_jax.config.schema import TrainConfig
 from nner_jax.encoders.transformer import TransformerEncoder
-from nner_jax.layers.bert import Bert
-from nner_jax.layers.dropout import Dropout
+from nner_jax.layers.dropout import HASHED, Dropout
+from nner_jax.layers.products import half_product
 from nner_jax.pretrained.hub_model import HubModel
+from nner_jax.training.optimizer import make_optimizer
 from tests.helpers import PIECES
 
-TEXTS = ["The IL 2 gene binds kinases", "cell", "No change was seen in Texas"]
+TEXTS = ["The IL-2 gene binds kinases (p<0.05).", "cell", 'No, it isn\'t "Texas"-based in 東京']
 
 
 @pytest.fixture
@@ -33,7 +36,11 @@ def old(tiny_bert, tmp_path):
 def assert_equal_to_pytorch(torch, name, oracle, sentences):
     checkpoint = HubModel(str(name))
     params = {"params": unflatten_dict(checkpoint.weights(), sep="/")}
-    run = jax.jit(Bert(checkpoint.architecture).apply)
+    run = jax.jit(
+        TransformerEncoder(TransformerConfig(), None, checkpoint.architecture)
+        .network(parent=None)
+        .apply
+    )
     with torch.no_grad():
         expected = [oracle.eval()(torch.tensor([ids]))[0][0].numpy() for ids in sentences]
     packed = [
@@ -44,23 +51,36 @@ def assert_equal_to_pytorch(torch, name, oracle, sentences):
             [np.full(len(ids), number) for number, ids in enumerate(sentences, start=1)],
         )
     ]
-    np.testing.assert_allclose(run(params, *packed)[0, :-3], np.concatenate(expected), atol=1e-4)
+    np.testing.assert_allclose(run(params, *packed)[0, :-3], np.concatenate(expected), 1e-4, 2e-4)
     alone = [column[:, : len(sentences[0])] for column in packed]
-    np.testing.assert_allclose(run(params, *alone)[0], expected[0], atol=1e-4)
+    np.testing.assert_allclose(run(params, *alone)[0], expected[0], 1e-4, 2e-4)
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "distilbert"])
-def test_tiny_models_equal_pytorch(torch, family, tmp_path):
+MODERN = {"num_hidden_layers": 4, "local_attention": 6, "pad_token_id": 0, "local_rope_theta": 9.0}
+
+
+@pytest.mark.parametrize(
+    ("family", "settings"),
+    [
+        *((family, {}) for family in ("bert", "roberta", "xlm-roberta", "distilbert")),
+        ("modernbert", MODERN),
+        ("modernbert", MODERN | {"norm_bias": True, "attention_bias": True, "mlp_bias": True}),
+    ],
+)
+def test_tiny_models_in_shards_equal_pytorch(torch, family, settings, tmp_path):
     import transformers
 
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 30}
     sizes["hidden_dim" if family == "distilbert" else "intermediate_size"] = 20
-    config = transformers.AutoConfig.for_model(family, max_position_embeddings=14, **sizes)
+    config = transformers.AutoConfig.for_model(
+        family, max_position_embeddings=14, **sizes | settings
+    )
     torch.manual_seed(0)
     model = transformers.AutoModelForMaskedLM.from_config(config)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
-    model.save_pretrained(tmp_path)
+    model.save_pretrained(tmp_path, max_shard_size=4000)
+    assert len(list(tmp_path.glob("*.safetensors"))) > 1
     sentences = [list(range(3, 15)), [7], [20, 4, 9]]
     assert_equal_to_pytorch(torch, tmp_path, model.base_model, sentences)
 
@@ -74,15 +94,15 @@ def test_tiny_models_equal_pytorch(torch, family, tmp_path):
         "FacebookAI/roberta-base",
         "FacebookAI/xlm-roberta-base",
         "distilbert/distilbert-base-uncased",
+        "answerdotai/ModernBERT-base",
     ],
 )
 def test_real_checkpoints_equal_pytorch(torch, name):
     import transformers
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
-    sentences = tokenizer([text.split() for text in TEXTS], is_split_into_words=True)["input_ids"]
+    sentences = transformers.AutoTokenizer.from_pretrained(name)(TEXTS)["input_ids"]
     examples = Examples(split_documents(list(map(Document, TEXTS))), HubModel(name).lexicon())
-    inputs = examples.batch(Rows(64, [[0, 1, 2]])).inputs
+    inputs = examples.batch(Rows(96, [[0, 1, 2]])).inputs
     assert [inputs["pieces"][inputs["segments"] == n].tolist() for n in (1, 2, 3)] == sentences
     assert_equal_to_pytorch(torch, name, transformers.AutoModel.from_pretrained(name), sentences)
 
@@ -122,6 +142,11 @@ def test_the_case_of_a_bare_vocabulary_is_inferred(old):
     assert pieces() == ["gene"]
     (old / "vocab.txt").write_text("\n".join(PIECES).replace("cell", "Gene").replace("the", "The"))
     assert pieces() == ["Gene"]
+    HubModel(str(old)).lexicon().tokenizer.save(str(old / "tokenizer.json"))
+    (old / "vocab.txt").unlink()
+    assert pieces() == ["Gene"]
+    (old / "tokenizer_config.json").write_text('{"do_lower_case": true}')
+    assert pieces() != ["Gene"]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +177,7 @@ def test_a_word_is_the_mean_of_its_pieces_however_many(tiny_bert):
     tokens = [PIECES[piece] for piece in batch.inputs["pieces"][0, :9]]
     assert tokens == ["[CLS]", "a", "##b", "[UNK]", "gene", "[SEP]", "[CLS]", "a", "##a"]
     inputs = [batch.inputs[name] for name in ("pieces", "positions", "segments")]
-    states = Bert(encoder.architecture).apply({"params": variables["params"]["bert"]}, *inputs)[0]
+    states = encoder.network(parent=None).apply({"params": variables["params"]["bert"]}, *inputs)[0]
     vectors = encoder.apply(variables, batch, False)[0]
     expected = [states[1:3].mean(axis=0), states[3], states[4], states[7:29].mean(axis=0)]
     np.testing.assert_allclose(vectors[np.array([0, 1, 2, 6])], expected, atol=1e-5)
@@ -164,7 +189,38 @@ def test_a_word_is_the_mean_of_its_pieces_however_many(tiny_bert):
     assert 0 < np.abs(halved[0] - vectors).max() < 0.1
 
 
-def test_dropout_keeps_its_rate_and_the_mean():
-    dropped = Dropout(0.25).apply({}, np.ones((8, 64, 101)), rngs={"dropout": jax.random.key(0)})
-    assert (dropped == 0).mean() == pytest.approx(0.25, abs=0.01)
-    assert dropped.mean() == pytest.approx(1, abs=0.02)
+@pytest.mark.parametrize("stream", ["dropout", HASHED])
+def test_dropout_keeps_its_rate_and_the_mean_and_has_no_pattern(stream):
+    values = Dropout(0.25).apply({}, np.ones((8, 256, 101)), rngs={stream: jax.random.key(0)})
+    assert (values == 0).mean() == pytest.approx(0.25, abs=0.01)
+    assert values.mean() == pytest.approx(1, abs=0.02)
+    between_channels = np.corrcoef(np.reshape(values, (-1, 101)).T) - np.eye(101)
+    assert np.abs(between_channels).max() < 0.11  # Five standard deviations.
+
+
+def test_half_products_and_their_gradients_are_near_the_exact_ones():
+    arrays = [np.random.default_rng(0).normal(size=x).astype("f") for x in ((2, 5, 8), (8, 3))]
+    half, exact = (
+        jax.value_and_grad(lambda x, y, f=f: (f(x, y) ** 2).sum(), (0, 1))
+        for f in (half_product, jax.numpy.matmul)
+    )
+    for ours, right in zip(*(jax.tree.leaves(f(*arrays)) for f in (half, exact)), strict=True):
+        np.testing.assert_allclose(ours, right, atol=0.01 * np.abs(right).max())
+    products = [
+        line for line in jax.jit(half).lower(*arrays).as_text().split("\n") if "dot_" in line
+    ]
+    assert len(products) == 3
+    assert all(re.search(r"bf16>, tensor<\w+bf16>\) -> tensor<\w+xf32>", x) for x in products)
+
+
+def test_lower_layers_take_smaller_steps():
+    one = np.ones(1, "f")
+    encoder = {"pieces": {"a": one}, "last_norm": {"a": one}}
+    encoder |= {f"layer_{number}": {"a": one} for number in (0, 1, 2)}
+    params = {"encoder": {"bert": encoder}, "head": {"a": one}}
+    optimizer = make_optimizer(TrainConfig(learning_rate=1.0, warmup=0.0, layer_decay=0.5), 10)
+    steps, _ = optimizer.update(params, optimizer.init(params), params)
+    sizes = {name: -float(layer["a"][0]) for name, layer in steps["encoder"]["bert"].items()}
+    wanted = {"pieces": 0.125, "layer_0": 0.25, "layer_1": 0.5, "layer_2": 1, "last_norm": 1}
+    assert sizes == pytest.approx(wanted, rel=1e-3)
+    assert -steps["head"]["a"][0] == pytest.approx(1, rel=1e-3)

@@ -10,6 +10,8 @@ from jaxtyping import Int
 
 BUCKETS = 8192
 AFFIXES = 10
+SHAPE = 8  # Its place among them. The others ignore case.
+CASELESS = np.delete(np.arange(AFFIXES), SHAPE)
 _SHAPES = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
 _LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
 
@@ -17,18 +19,25 @@ _LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
 def affixes(word: str) -> tuple[str, ...]:
     """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
     low = word.lower()
-    shape = _LONG_RUN.sub(lambda run: run[0][:3], word.translate(_SHAPES))
     beginnings, endings = (
         (low[:2], low[:3], low[:4], low[:6]),
         (low[-2:], low[-3:], low[-4:], low[-5:]),
     )
-    return *beginnings, *endings, shape, low.rstrip("0123456789s")
+    return *beginnings, *endings, _shape(word), low.rstrip("0123456789s")
 
 
 def hash_affixes(words: Sequence[str]) -> Int[np.ndarray, "F affixes"]:
-    hashes = [
-        zlib.crc32(f"{kind}{part}".encode(errors="surrogatepass")) % BUCKETS
-        for word in words
-        for kind, part in enumerate(affixes(word))
-    ]
+    hashes = [_hash(kind, part) for word in words for kind, part in enumerate(affixes(word))]
     return np.array(hashes, np.int32).reshape(-1, AFFIXES)
+
+
+def hash_capital_shapes(words: Sequence[str]) -> Int[np.ndarray, " F"]:
+    return np.array([_hash(SHAPE, _shape(word.upper())) for word in words], np.int32)
+
+
+def _shape(word: str) -> str:
+    return _LONG_RUN.sub(lambda run: run[0][:3], word.translate(_SHAPES))
+
+
+def _hash(kind: int, part: str) -> int:
+    return zlib.crc32(f"{kind}{part}".encode(errors="surrogatepass")) % BUCKETS

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Int, UInt32
 
 from nner_jax.batching.packing import Rows
-from nner_jax.batching.passages import cut_passages
+from nner_jax.batching.passages import cut_passages, join_sentences
 from nner_jax.batching.targets import Targets
 from nner_jax.batching.words import Words
 
@@ -18,7 +18,7 @@ Table = Mapping[str, np.ndarray]
 class Batch(NamedTuple):
     """NumPy arrays on the host, and JAX's inside a step."""
 
-    segments: Int[Any, "R W"]  # The passage of each word, from 1 in each row; 0 is padding.
+    segments: Int[Any, "R W"]  # The sentence of each word, from 1 in each row; 0 is padding.
     hashes: UInt32[Any, "R W"]  # Of each word's spelling.
     inputs: Mapping[str, Any]  # What the encoder's lexicon made; the first two axes are R and W.
     targets: Any = None  # The `Targets` of the rows, in training.
@@ -45,8 +45,12 @@ class Lexicon(Protocol):
     def margin(self) -> int:
         """The slots that a passage takes beyond those of its words."""
 
+    @property
+    def context(self) -> int:
+        """The most slots of a passage that joins several sentences; 0 joins none."""
+
     def look_up(self, words: Words) -> Table:
-        """Arrays by distinct spelling. "slots" says how many slots each takes in a row."""
+        """Arrays for `inputs`. "slots" says how many slots each word takes in a row."""
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
         """The encoder's arrays for one batch."""
@@ -59,31 +63,33 @@ class Examples:
         self.words = words
         self._lexicon = lexicon
         self._table = lexicon.look_up(words)
-        self.passages = cut_passages(
-            words.sentence_edges, self._table["slots"][words.forms], lexicon.window, lexicon.margin
-        )
+        slots, edges = self._table["slots"], words.sentence_edges
+        if lexicon.context:
+            room = min(lexicon.context, lexicon.window) - lexicon.margin
+            edges = join_sentences(edges, words.document_edges, slots, room)
+        self.passages = cut_passages(edges, slots, lexicon.window, lexicon.margin)
         self._targets = targets
         if targets is not None:
             # The targets that start in each passage. The densest passage bounds those of any row.
             self._target_edges = np.searchsorted(targets.first, self.passages[:2])
-            self._density = (np.diff(self._target_edges, axis=0) / self.passages.slots).max()
+            counts = np.diff(self._target_edges, axis=0)
+            self._places_per_slot = max(1, math.ceil((counts / self.passages.slots).max()))
 
     def lay_out(self, rows: Rows) -> Layout:
-        words, passages, segments = np.zeros((3, len(rows.passages), rows.width), np.int32)
+        words, passages = np.zeros((2, len(rows.passages), rows.width), np.int32)
+        is_word, begins = np.zeros((2, *words.shape), bool)
         placed = []
         for row, members in enumerate(rows.passages):
             slot = 0
-            for segment, passage in enumerate(members, start=1):
+            for passage in members:
                 first, stop, slots = (int(column[passage]) for column in self.passages)
                 here = row, slice(slot, slot + stop - first)
-                words[here], passages[here], segments[here] = (
-                    np.arange(first, stop),
-                    passage,
-                    segment,
-                )
+                words[here], passages[here] = np.arange(first, stop), passage
+                is_word[here] = begins[row, slot] = True
                 placed.append((row, slot, first, stop))
                 slot += slots
-        return Layout(words, passages, segments, placed)
+        begins |= is_word & self.words.begins_sentence[words]
+        return Layout(words, passages, np.cumsum(begins, axis=1, dtype=np.int32) * is_word, placed)
 
     def batch(self, rows: Rows) -> Batch:
         layout = self.lay_out(rows)
@@ -96,7 +102,7 @@ class Examples:
 
     def _place(self, targets: Targets, layout: Layout) -> Targets:
         rows, width = layout.words.shape
-        shape = rows, math.ceil(self._density * width)
+        shape = rows, self._places_per_slot * width
         placed = Targets(*(np.zeros(shape, column.dtype) for column in targets))
         filled = [0] * rows
         for row, slot, first, stop in layout.placed:

@@ -1,4 +1,4 @@
-"""Passages: whole sentences, or overlapping windows of a sentence that is too long for one row."""
+"""Passages: a sentence, several neighbours, or a window of one that is too long for a row."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,6 +25,21 @@ class Passages(NamedTuple):
         that is no longer than the overlap lies wholly inside its owner.
         """
         return np.searchsorted(self.first[1:] + self.stop[:-1], first + last, side="right")
+
+
+def join_sentences(
+    sentence_edges: Int[np.ndarray, " sentence_edges"],
+    document_edges: Int[np.ndarray, " document_edges"],
+    word_slots: Int[np.ndarray, " N"],
+    room: int,
+) -> Int[np.ndarray, " edges"]:
+    """The edges of runs of a document's sentences, each as long as fits in `room` slots."""
+    slots_before = np.concatenate([[0], np.cumsum(word_slots)])[sentence_edges].tolist()
+    kept, begun = np.isin(sentence_edges, document_edges), 0
+    for edge in range(len(sentence_edges) - 1):
+        if kept[edge] or slots_before[edge + 1] - begun > room:
+            kept[edge], begun = True, slots_before[edge]
+    return sentence_edges[kept]
 
 
 def cut_passages(

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from jaxtyping import Int
 
-from nner_jax.batching.affixes import hash_affixes
+from nner_jax.batching.affixes import hash_affixes, hash_capital_shapes
 from nner_jax.batching.batches import Layout, Table
 from nner_jax.batching.passages import MAX_SLOTS
 from nner_jax.batching.words import Words
@@ -34,6 +34,7 @@ class Vocabulary:
 
     window: ClassVar[int] = MAX_SLOTS
     margin: ClassVar[int] = 0
+    context: ClassVar[int] = 0
 
     @classmethod
     def of(cls, corpus: Words, lowercase: bool, character_window: int) -> "Vocabulary":
@@ -61,22 +62,35 @@ class Vocabulary:
             tags=sorted({*self.tags, *new.tags}),
         )
 
+    def with_words(self, words: Sequence[str]) -> "Vocabulary":
+        """`words` are some of ours, in order, and then others."""
+        common = set(self.words[: self.rare_from - 1])
+        return replace(self, words=words, rare_from=1 + len(common.intersection(words)))
+
+    def capital_ids(self) -> Int[np.ndarray, " ids"]:
+        """For each character's id, that of its capital."""
+        ids = {character: index for index, character in enumerate(self.alphabet, start=1)}
+        return np.array([UNKNOWN, *(ids.get(each.upper(), ids[each]) for each in self.alphabet)])
+
     def look_up(self, words: Words) -> Table:
-        spellings = words.spellings
+        table = self.spell(words.spellings) | {"slots": np.ones(len(words.forms), np.int32)}
+        if "tags" in self.features:
+            ids = {tag: index for index, tag in enumerate(self.tags, start=1)}
+            table["tags"] = np.array([ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32)
+        return table
+
+    def spell(self, spellings: Sequence[str]) -> dict[str, np.ndarray]:
+        """The inputs that depend on a spelling alone."""
         keys = map(str.lower, spellings) if self.lowercase else spellings
-        table = {
-            "slots": np.ones(len(spellings), np.int32),
-            "words": np.array([self._word_ids.get(key, UNKNOWN) for key in keys], np.int32),
-        }
+        table = {"words": np.array([self._word_ids.get(key, UNKNOWN) for key in keys], np.int32)}
         if "characters" in self.features:
             # The forward LSTM reads a word's end, and the backward one its beginning.
             endings = self._reversed_beginnings([word[::-1] for word in spellings])
             table["characters"] = np.stack([endings, self._reversed_beginnings(spellings)], axis=1)
         if "affixes" in self.features:
             table["affixes"] = hash_affixes(spellings)
-        if "tags" in self.features:
-            ids = {tag: index for index, tag in enumerate(self.tags, start=1)}
-            table["tags"] = np.array([ids.get(tag, UNKNOWN) for tag in words.tag_names], np.int32)
+        if "capital_shapes" in self.features:
+            table["capital_shapes"] = hash_capital_shapes(spellings)
         return table
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:

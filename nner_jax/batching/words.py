@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from jaxtyping import Bool, Int, UInt32
 
 from nner_jax.document import Document
 from nner_jax.text import TextRules, sentence_breaks, split_words
-from nner_jax.text.rules import EMOJI, fold
+from nner_jax.text.rules import fold
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Words:
     continues_token: Bool[np.ndarray, " N+1"]  # No entity may start here, or end just before.
     document_edges: Int[np.ndarray, " document_edges"]
     sentence_edges: Int[np.ndarray, " sentence_edges"]
+
+    @cached_property
+    def begins_sentence(self) -> Bool[np.ndarray, " N+1"]:
+        begins = np.zeros(len(self.forms) + 1, bool)
+        begins[self.sentence_edges] = True
+        return begins
 
     @cached_property
     def hashes(self) -> UInt32[np.ndarray, " F"]:
@@ -48,8 +54,11 @@ def split_documents(
     document_edges, sentence_edges = [0], [0]
     for document in documents:
         words, word_starts, word_ends = split_words(document.text, document.tokens)
-        if rules.skip_emoji and not document.text.isascii() and EMOJI.search(document.text):
-            seen = [not EMOJI.search(word) for word in words]
+        if skipped := rules.skipped(document.text):
+            seen = [True] * len(words)
+            for start, end in skipped:
+                first, stop = bisect_right(word_ends, start), bisect_left(word_starts, end)
+                seen[first:stop] = [False] * (stop - first)
             words = list(compress(words, seen))
             word_starts, word_ends = (list(compress(x, seen)) for x in (word_starts, word_ends))
         base = len(forms)

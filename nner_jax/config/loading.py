@@ -10,8 +10,8 @@ from typing import Any
 
 from ml_collections import ConfigDict, FieldReference
 
-from nner_jax.config.schema import SECTIONS, SPLITS, Config
-from nner_jax.config.validation import flatten, settings_of, validate, validate_section
+from nner_jax.config.schema import SECTIONS, SOURCES, SPLITS, Config
+from nner_jax.config.validation import build, flatten, settings_of, validate, validate_section
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 
@@ -23,7 +23,8 @@ def defaults(encoder: str = "lstm", head: str = "rbm") -> ConfigDict:
     config = validate({"encoder": {"kind": encoder}, "head": {"kind": head}})
     settings = settings_of(config)
     # Without a type, so that a list can take the place of a path.
-    settings["data"].update({split: FieldReference("", field_type=object) for split in SPLITS})
+    settings["data"].update({split: FieldReference("", field_type=object) for split in SOURCES})
+    settings["teacher"] = FieldReference("", field_type=object)
     return ConfigDict(settings)
 
 
@@ -38,8 +39,10 @@ def use_corpus(config: ConfigDict, name: str) -> ConfigDict:
     return config
 
 
-def resolve(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
-    """A file, a bundled config's name or nested settings, changed by dotted `overrides`."""
+def resolve(
+    source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], more: Mapping[str, Any] = {}
+) -> Config:
+    """A file, a bundled config's name or nested settings, changed by dotted keys."""
     if not isinstance(overrides, Mapping) or not all(isinstance(key, str) for key in overrides):
         raise InputError(f"overrides is {brief(overrides)}, but must map dotted keys to values.")
     if not isinstance(source, Mapping | ConfigDict | str | os.PathLike):
@@ -49,14 +52,14 @@ def resolve(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) 
     if not isinstance(source, Mapping | ConfigDict):
         path = Path(source).expanduser()
         source = _run(path if path.is_file() else _find_bundled(str(source)))
-    settings = settings_of(validate(ConfigDict(source).to_dict()))
+    settings = settings_of(build(ConfigDict(source).to_dict()))
     for section in SECTIONS:
         # Another kind has other keys, so it starts from its own defaults.
         kind = overrides.get(f"{section}.kind")
         if kind not in (None, settings[section].get("kind")):
             settings[section] = dataclasses.asdict(validate_section(section, {"kind": kind}))
     current = flatten(settings)
-    for key, value in overrides.items():
+    for key, value in {**overrides, **more}.items():
         if key not in current:
             raise InputError(f"config: unknown key {key}. {suggest(key, current)}")
         section, _, name = key.rpartition(".")

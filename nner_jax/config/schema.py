@@ -42,6 +42,7 @@ class DataConfig:
     train: Sources = _sources()
     dev: Sources = _sources()
     test: Sources = _sources()
+    unlabelled: Sources = _sources()
     format: str = ""
     tag_names: str = ""
     encoding: str = ""
@@ -59,6 +60,7 @@ class LstmConfig:
     kind: str = "lstm"
     vectors: str = MINILM
     freeze_vectors: bool = False
+    open_vocabulary: bool = False
     extra_words: int = _number(0, most=10_000_000)
     word_rate: float = _number(0.25, 0.001, 10)
     lowercase: bool = True
@@ -75,6 +77,8 @@ class LstmConfig:
     output_dropout: float = _of_run(_share(0.3))
     word_dropout: float = _of_run(_share(0.06))
     rare_word_dropout: float = _of_run(_share(0.5))
+    spelling_dropout: float = _of_run(_share(0.0))
+    capitals: float = _of_run(_share(0.0))
     neighbour_weight: float = _of_run(_number(0.0, most=10))
 
 
@@ -83,6 +87,7 @@ class TransformerConfig:
     kind: str = "transformer"
     model: str = MINILM
     max_word_pieces: int = _number(32, 2, 256)
+    context: int = _number(0, most=512)
     dropout: float = _of_run(_share(0.1))
     precision: str = _of_run(_choice("auto", "float32", "bfloat16"))
     rematerialize: bool = _of_run(field(default=False))
@@ -128,6 +133,7 @@ class TrainConfig:
     max_steps: int = _number(0)
     learning_rate: float = _number(4e-3, 1e-12, float("inf"))
     encoder_learning_rate: float = _number(0.0, most=float("inf"))
+    layer_decay: float = _number(1.0, 0.1, 1)
     schedule: str = _choice("cosine", "linear", "constant")
     warmup: float = _share(0.05)
     weight_decay: float = _number(0.0)
@@ -154,9 +160,11 @@ class Config:
     preview: str = ""
     init_from: str = ""
     keep_labels: bool = False
+    teacher: Sources = _sources()
 
 
 SPLITS = ("train", "dev", "test")
+SOURCES = (*SPLITS, "unlabelled")
 # The classes that a section can take, by its `kind`.
 SECTIONS: dict[str, dict[str, type]] = {
     "data": {"": DataConfig},

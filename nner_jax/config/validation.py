@@ -6,18 +6,28 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nner_jax.config import entry_points
-from nner_jax.config.schema import SECTIONS, SPLITS, Config, Sources
+from nner_jax.config.schema import SECTIONS, SOURCES, Config, Sources
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 
 
-def validate(settings: Mapping[str, Any]) -> Config:
+def build(settings: Mapping[str, Any]) -> Config:
+    """Checks each key alone, since overrides may yet supply those that it needs."""
     sections = {name: validate_section(name, settings.get(name, {})) for name in SECTIONS}
     config: Config = _build(Config, {**settings, **sections}, prefix="")
+    return config
+
+
+def validate(settings: Mapping[str, Any]) -> Config:
+    config = build(settings)
     if config.keep_labels and not config.init_from:
         raise InputError("config: keep_labels needs init_from, the model whose labels to keep.")
+    if not all(isinstance(name, str) for name in listed(config.teacher)):
+        raise InputError("config: teacher takes a model's folder, or a list of those.")
+    if config.teacher and not config.data.unlabelled:
+        raise InputError("config: teacher needs data.unlabelled, the plain text to teach on.")
     if config.data.folds == 1:
         raise InputError("config: data.folds is 1, but must be at least 2, or 0 for none.")
     return config
@@ -31,16 +41,19 @@ def settings_of(config: Config) -> dict[str, Any]:
 def settings_to_save(config: Config) -> dict[str, Any]:
     """As `settings_of`, with documents that were given in Python only counted."""
     settings = settings_of(config)
-    for split in SPLITS:
+    for split in SOURCES:
         if not isinstance(sources := settings["data"][split], str):
             settings["data"][split] = source_names(sources)
     return settings
 
 
+def listed(sources: Sources) -> tuple[Any, ...]:
+    return (sources,) * bool(sources) if isinstance(sources, str) else sources
+
+
 def source_names(sources: Sources) -> list[str]:
-    listed = [sources] if isinstance(sources, str) else sources
-    paths = [source for source in listed if isinstance(source, str)]
-    documents = len(listed) - len(paths)
+    paths = [source for source in listed(sources) if isinstance(source, str)]
+    documents = len(listed(sources)) - len(paths)
     return paths + [f"{documents} documents given in Python"] * bool(documents)
 
 

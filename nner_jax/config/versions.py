@@ -20,9 +20,14 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "data.folds": 0,
         "data.id_column": "",
         "data.text_column": "",
+        "data.unlabelled": "",
         "encoder.affix_rate": 0.25,
+        "encoder.capitals": 0.0,
+        "encoder.context": 0,
         "encoder.extra_words": 0,
         "encoder.max_word_pieces": 32,
+        "encoder.open_vocabulary": False,
+        "encoder.spelling_dropout": 0.0,
         "head.candidate_threshold": 0.01,
         "head.cell_size": 24,
         "head.form": "factored",
@@ -30,9 +35,20 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "head.head_weight": 1.0,
         "init_from": "",
         "keep_labels": False,
+        "teacher": "",
+        "train.layer_decay": 1.0,
         "train.patience": 5,
     },
     2: {},
+}
+# Keys that bundled configs have changed since a version. Its runs keep their own values.
+RETUNED = {
+    1: (
+        *("encoder.affix_size", "encoder.capitals", "encoder.context", "encoder.neighbour_weight"),
+        *("encoder.character_window", "encoder.open_vocabulary", "encoder.rare_word_dropout"),
+        *("encoder.spelling_dropout", "encoder.word_size", "train.weight_decay"),
+    ),
+    2: (),
 }
 
 
@@ -45,12 +61,11 @@ class Rules:
     heads: bool = True  # Head words are part of a corpus's fingerprint.
     text: bool = True  # The model gets the `TextRules` of its data.
     doubt_dev: bool = True  # Dev chooses a threshold or a checkpoint only on clear evidence.
+    pieces_from_text: bool = True  # A transformer's tokeniser sees sentences, not single words.
+    hashed_dropout: bool = True  # See `layers.dropout`.
 
 
-RULES = {
-    1: Rules(stable_split=False, combinations=False, heads=False, text=False, doubt_dev=False),
-    2: Rules(),
-}
+RULES = {1: Rules(**{rule.name: False for rule in dataclasses.fields(Rules)}), 2: Rules()}
 
 
 def check_version(version: object, place: object) -> int:

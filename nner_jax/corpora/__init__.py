@@ -15,6 +15,7 @@ from nner_jax.formats import Reading, read_paths
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
     "demo": demo.read,
     "genia": genia.read,
+    "genia_abstracts": genia.read_abstracts,
     "gum": gum.read,
     "jnlpba": jnlpba.read,
     "litbank": litbank.read,

@@ -1,6 +1,7 @@
 """GENIA term corpus 3.02, in the usual 81:9:10 split by sentence."""
 
 from collections.abc import Iterator
+from itertools import accumulate, groupby
 
 from nner_jax.corpora.downloads import Archive
 from nner_jax.corpora.request import Request
@@ -23,3 +24,17 @@ def read(request: Request) -> Iterator[Document]:
     sentences = list(genia_sentences(Text(xml), request.reading))
     for source, sentence in sentences[_SENTENCES[request.split]]:
         yield genia_document(sentence, source)
+
+
+def read_abstracts(request: Request) -> Iterator[Document]:
+    """The same sentences and entities, joined. Each split has its own part of an abstract."""
+    for name, members in groupby(read(request), key=lambda each: str(each.id).rpartition("-")[0]):
+        sentences = list(members)
+        starts = accumulate((len(each.text) + 1 for each in sentences), initial=0)
+        placed = list(zip(starts, sentences, strict=False))
+        yield Document(
+            " ".join(each.text for each in sentences),
+            tuple(entity.moved(start) for start, each in placed for entity in each.entities),
+            id=name,
+            sentences=tuple((start, start + len(each.text)) for start, each in placed),
+        )

@@ -12,6 +12,8 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.layers.merging import Given
 
+PREPARED = "prepared"  # The input that holds the result of `prepare_words` for each slot.
+
 
 class Encoder(nn.Module):
     """Unless a subclass brings its own lexicon, a batch holds the ids of lower-cased words."""
@@ -41,6 +43,17 @@ class Encoder(nn.Module):
     ) -> tuple["Encoder", dict[str, Given]]:
         """This trained encoder, ready for another corpus, and what becomes of its `arrays`."""
         return self, {path: Given(array) for path, array in arrays.items()}
+
+    @property
+    def prepares_words(self) -> bool:
+        return False
+
+    def prepare_words(self, inputs: Mapping[str, Array]) -> Float[Array, "R W ..."]:
+        """All that depends on a word alone. Prediction computes it once for each spelling.
+
+        `inputs` come from the lexicon's `spell`.
+        """
+        raise NotImplementedError
 
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
         """A word's vector must depend on its own passage alone, and be finite in padding."""

@@ -8,17 +8,17 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Words
-from nner_jax.batching.affixes import BUCKETS
+from nner_jax.batching.affixes import BUCKETS, CASELESS, SHAPE
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
-from nner_jax.encoders.base import Encoder
+from nner_jax.encoders.base import PREPARED, Encoder
 from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.layers.dropout import Dropout
 from nner_jax.layers.merging import Given, places_in
-from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
+from nner_jax.layers.recurrence import BiLstm, Weights, project_inputs, run_lstms, run_projected
 from nner_jax.pretrained.vectors import initial_vectors, word_storage
 
 # Raw text has no tags, so this share of the training rows hides its own.
@@ -32,16 +32,19 @@ class LstmEncoder(Encoder):
     @classmethod
     def create(cls, config: LstmConfig, corpus: Words) -> tuple[Encoder, dict[str, np.ndarray]]:
         vocabulary = Vocabulary.of(corpus, config.lowercase, config.character_window)
-        vocabulary = dataclasses.replace(vocabulary, features=_features(config))
-        if not config.vectors:
-            return cls(config, vocabulary), {}
-        words, vectors = initial_vectors(config, vocabulary.words)
-        encoder = cls(
-            dataclasses.replace(config, word_size=vectors.shape[1]),
-            dataclasses.replace(vocabulary, words=words),
-        )
-        collection, scale = word_storage(config)
-        return encoder, {f"{collection}/words": vectors / scale}
+        arrays = {}
+        if config.vectors:
+            words, vectors = initial_vectors(config, vocabulary.words)
+            config = dataclasses.replace(config, word_size=vectors.shape[1])
+            vocabulary, (collection, scale) = vocabulary.with_words(words), word_storage(config)
+            arrays[f"{collection}/words"] = vectors / scale
+            if config.open_vocabulary:
+                from nner_jax.pretrained.guesses import fit_guesses  # SciPy is slow to import.
+
+                arrays["constants/guesses"] = fit_guesses(words, vectors[1:])
+        else:  # There is nothing to guess from.
+            config = dataclasses.replace(config, open_vocabulary=False)
+        return cls(config, dataclasses.replace(vocabulary, features=_features(config))), arrays
 
     @classmethod
     def from_json(cls, config: LstmConfig, saved: Mapping[str, Any]) -> Encoder:
@@ -51,7 +54,10 @@ class LstmEncoder(Encoder):
     def grown(
         self, corpus: Words, arrays: Mapping[str, np.ndarray]
     ) -> tuple[Encoder, dict[str, Given]]:
-        old, new = self.lexicon, self.lexicon.grown(corpus)
+        old = self.lexicon
+        new = dataclasses.replace(old.grown(corpus), features=_features(self.config))
+        if self.config.open_vocabulary:  # New words are guessed.
+            new = dataclasses.replace(new, words=old.words, rare_from=old.rare_from)
         rows = {
             # A new word starts as the unknown one, which is how the old model read it.
             f"{word_storage(self.config)[0]}/words": places_in(old.words, new.words, UNKNOWN),
@@ -63,39 +69,77 @@ class LstmEncoder(Encoder):
             for path, array in arrays.items()
         }
 
+    @property
+    def prepares_words(self) -> bool:
+        return not self.config.tag_size
+
+    @nn.compact
+    def prepare_words(self, inputs: Mapping[str, Array]) -> Float[Array, "R W 2 gates"]:
+        return project_inputs(self.variables["params"]["layer_0"], self._embed(inputs, False))
+
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
-        config = self.config
-        parts = [self._embed_words(batch.inputs["words"], training)]
-        if config.characters:
-            parts.append(self._embed_characters(batch.inputs["characters"]))
-        if config.affix_size:
-            parts.append(self._embed_affixes(batch.inputs["affixes"]))
-        if config.tag_size:
-            parts.append(self._embed_tags(batch.inputs["tags"], training))
-        vectors = Dropout(config.input_dropout * training)(jnp.concatenate(parts, axis=-1))
-        for layer in range(config.layers):
+        config, inputs = self.config, batch.inputs
+        if PREPARED in inputs:
+            weights = self.variables["params"]["layer_0"]
+            vectors = run_projected(weights, inputs[PREPARED], batch.segments)
+        else:
+            vectors = Dropout(config.input_dropout * training)(self._embed(inputs, training))
+        for layer in range(PREPARED in inputs, config.layers):
             vectors = BiLstm(config.hidden_size, name=f"layer_{layer}")(vectors, batch.segments)
             vectors = Dropout(config.output_dropout * training)(vectors)
             if layer == 0 and training and config.neighbour_weight:
-                side_task = NeighbourLoss(name="neighbours")
-                loss = side_task(vectors, batch.inputs["words"], batch.segments)
+                loss = NeighbourLoss(name="neighbours")(vectors, inputs["words"], batch.segments)
                 self.sow("losses", "side_task", config.neighbour_weight * loss)
         return vectors
 
-    def _embed_words(self, words: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
+    def _embed(self, inputs: Mapping[str, Array], training: bool) -> Float[Array, "R W D"]:
+        config = self.config
+        if training and config.capitals:
+            inputs = self._some_in_capitals(inputs)
+        words, spelling = self._embed_words(inputs, training), []
+        if config.characters:
+            spelling.append(self._embed_characters(inputs["characters"]))
+        if config.affix_size:
+            spelling.append(self._embed_affixes(inputs["affixes"]))
+        if training and config.spelling_dropout:
+            hidden = self._chance(config.spelling_dropout, (*words.shape[:2], 1))
+            spelling = [jnp.where(hidden, 0, part) for part in spelling]
+        tags = [self._embed_tags(inputs["tags"], training)] if config.tag_size else []
+        return jnp.concatenate([words, *spelling, *tags], axis=-1)
+
+    def _some_in_capitals(self, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
+        """Headlines and forms are written so, where corpora seldom are."""
+        changed, rows = dict(inputs), self._chance(self.config.capitals, (len(inputs["words"]), 1))
+        if self.config.characters:
+            capitals = jnp.asarray(self.lexicon.capital_ids())[inputs["characters"]]
+            changed["characters"] = jnp.where(rows[..., None, None], capitals, inputs["characters"])
+        if self.config.affix_size:
+            shapes = jnp.where(rows, inputs["capital_shapes"], inputs["affixes"][..., SHAPE])
+            changed["affixes"] = inputs["affixes"].at[..., SHAPE].set(shapes)
+        return changed
+
+    def _embed_words(self, inputs: Mapping[str, Array], training: bool) -> Float[Array, "R W D"]:
         config, (collection, scale) = self.config, word_storage(self.config)
 
-        def random_table() -> Array:
-            shape = (len(self.lexicon.words) + 1, config.word_size)
+        def random_table(rows: int) -> Array:
+            shape = rows, config.word_size
             return jax.random.uniform(self.make_rng("params"), shape, minval=-1) * 0.25 / scale
 
-        table = self.variable(collection, "words", random_table).value
+        table = self.variable(collection, "words", random_table, len(self.lexicon.words) + 1).value
+        words = inputs["words"]
         if training:
             rare = words >= self.lexicon.rare_from
             rates = jnp.where(rare, config.rare_word_dropout, config.word_dropout)
-            words = jnp.where(jax.random.bernoulli(self.make_rng("dropout"), rates), UNKNOWN, words)
-        return table[words] * scale
+            words = jnp.where(self._chance(rates, words.shape), UNKNOWN, words)
+        if not config.open_vocabulary:
+            return table[words] * scale
+        guesses = self.variable("constants", "guesses", random_table, BUCKETS).value
+        guessed = sum(guesses[inputs["affixes"][..., kind]] for kind in CASELESS)
+        return jnp.where(words[..., None] == UNKNOWN, guessed, table[words])
+
+    def _chance(self, rate: Array | float, shape: tuple[int, ...]) -> Bool[Array, "..."]:
+        return jax.random.bernoulli(self.make_rng("dropout"), rate, shape)
 
     def _embed_characters(self, characters: Int[Array, "R W 2 C"]) -> Float[Array, "R W D"]:
         size = self.config.character_size
@@ -117,13 +161,17 @@ class LstmEncoder(Encoder):
 
     def _embed_tags(self, tags: Int[Array, "R W"], training: bool) -> Float[Array, "R W D"]:
         if training:
-            hidden = jax.random.bernoulli(self.make_rng("dropout"), UNTAGGED_SHARE, (len(tags), 1))
-            tags = jnp.where(hidden, UNKNOWN, tags)
+            tags = jnp.where(self._chance(UNTAGGED_SHARE, (len(tags), 1)), UNKNOWN, tags)
         return _embedding(len(self.lexicon.tags) + 1, self.config.tag_size, "tags")(tags)
 
 
 def _features(config: LstmConfig) -> list[str]:
-    used = {"characters": config.characters, "affixes": config.affix_size, "tags": config.tag_size}
+    used = {
+        "characters": config.characters,
+        "affixes": config.affix_size or config.open_vocabulary,
+        "capital_shapes": config.affix_size and config.capitals,
+        "tags": config.tag_size,
+    }
     return [name for name in used if used[name]]
 
 

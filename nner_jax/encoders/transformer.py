@@ -18,44 +18,69 @@ from nner_jax.config import TransformerConfig
 from nner_jax.encoders.base import Encoder
 from nner_jax.layers.bert import Architecture, Bert
 from nner_jax.layers.dropout import Dropout
+from nner_jax.layers.modern_bert import ModernArchitecture, ModernBert
 from nner_jax.pretrained.hub_model import HubModel
+
+_NETWORKS: dict[str, tuple[Any, type[Architecture]]] = {
+    "bert": (Bert, Architecture),
+    "modern_bert": (ModernBert, ModernArchitecture),
+}
 
 
 class TransformerEncoder(Encoder):
     config: TransformerConfig
     lexicon: Pieces
     architecture: Architecture
+    commit: str = ""  # Of the hub model that it started from, for the record.
 
     @classmethod
     def create(
         cls, config: TransformerConfig, corpus: Words
     ) -> tuple[Encoder, dict[str, np.ndarray]]:
-        hub_model = HubModel(config.model)
-        encoder = cls(config, hub_model.lexicon(config.max_word_pieces), hub_model.architecture)
-        return encoder, {f"params/bert/{name}": x for name, x in hub_model.weights().items()}
+        source = HubModel(config.model)
+        lexicon = source.lexicon(config.max_word_pieces, config.context)
+        encoder = cls(config, lexicon, source.architecture, source.files.commit)
+        return encoder, {f"params/bert/{name}": x for name, x in source.weights().items()}
 
     @classmethod
     def from_json(cls, config: TransformerConfig, saved: Mapping[str, Any]) -> Encoder:
         tokenizer = Tokenizer.from_str(json.dumps(saved["pieces"]["tokenizer"]))
         stated = saved["pieces"] | {"tokenizer": tokenizer}
-        pieces = Pieces(**stated, max_word_pieces=config.max_word_pieces)
-        return cls(config, pieces, Architecture(**saved["architecture"]))
+        pieces = Pieces(**stated, max_word_pieces=config.max_word_pieces, context=config.context)
+        architecture = _NETWORKS[saved.get("network", "bert")][1](**saved["architecture"])
+        return cls(config, pieces, architecture, saved.get("commit", ""))
 
     @nn.nowrap
     def to_json(self) -> dict[str, Any]:
         pieces = vars(self.lexicon) | {"tokenizer": json.loads(self.lexicon.tokenizer.to_str())}
-        del pieces["max_word_pieces"]  # It follows from the config.
-        return {"architecture": dataclasses.asdict(self.architecture), "pieces": pieces}
+        del pieces["max_word_pieces"], pieces["context"]  # They follow from the config.
+        return {
+            "commit": self.commit,
+            "network": self._network_name,
+            "architecture": dataclasses.asdict(self.architecture),
+            "pieces": pieces,
+        }
+
+    @nn.nowrap
+    def network(self, dropout: float = 0.0, **options: Any) -> nn.Module:
+        """From pieces, positions and segments to hidden states."""
+        precision = self.config.precision
+        half = jax.default_backend() != "cpu" if precision == "auto" else precision == "bfloat16"
+        kind = _NETWORKS[self._network_name][0]
+        return kind(self.architecture, dropout, half, self.config.rematerialize, **options)
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
-        config, inputs = self.config, batch.inputs
-        dtype = config.precision
-        if dtype == "auto":
-            dtype = "float32" if jax.default_backend() == "cpu" else "bfloat16"
-        dropout = config.dropout if training else 0.0
-        bert = Bert(self.architecture, dropout, jnp.dtype(dtype), config.rematerialize, name="bert")
-        states = bert(inputs["pieces"], inputs["positions"], inputs["segments"])
-        members = inputs["word_slots"][:, None, :] == jnp.arange(states.shape[1])[:, None]
-        words = members / jnp.maximum(members.sum(axis=-1, keepdims=True), 1) @ states
-        return Dropout(dropout)(words)
+        inputs, dropout = batch.inputs, self.config.dropout * training
+        network = self.network(dropout, name="bert")
+        states = network(inputs["pieces"], inputs["positions"], inputs["segments"])
+        slots = jnp.arange(states.shape[1])
+        first, stop = inputs["first_pieces"][..., None], inputs["stop_pieces"][..., None]
+        members = (first <= slots) & (slots < stop)
+        return Dropout(dropout)(members / jnp.maximum(stop - first, 1) @ states)
+
+    @property
+    def _network_name(self) -> str:
+        return next(
+            name for name, (_, kind) in _NETWORKS.items() if kind is type(self.architecture)
+        )

@@ -28,6 +28,7 @@ class Reading:
     id_column: str = ""
     # What the input is read for. "gold" refuses unannotated text; "texts" ignores the entities.
     purpose: Literal["any", "gold", "predictions", "texts"] = "any"
+    in_blocks: bool = False  # Plain text comes as many short documents, so it may have any size.
     notes: Notes = field(default_factory=Notes)
     formats_found: set[str] = field(default_factory=set)
     recognised: set[str] = field(default_factory=set)  # Where texts and spans were, for `inspect`.

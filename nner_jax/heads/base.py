@@ -1,9 +1,11 @@
 """What every head provides."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import flax.linen as nn
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
@@ -69,3 +71,17 @@ class Head(nn.Module):
         self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
     ) -> Derivations:
         raise NotImplementedError
+
+
+class NoHead(Head):
+    """Stands in for a head where an encoder learns without labels."""
+
+    @dataclass(frozen=True)
+    class Settings:
+        kind: str = "none"
+
+    config: Any = Settings()
+    label_count: int = 0
+
+    def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
+        return jnp.zeros(())

@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 
 class Model:
-    """`predict`, `stream`, `save`, `labels`, `threshold` and `overlap` are public.
+    """`predict`, `stream`, `warm_up`, `save`, `labels`, `threshold` and `overlap` are public.
 
     The first predictor is the model's own. Any others are older ones, kept for their labels.
     """
@@ -44,6 +44,11 @@ class Model:
             if own := tuple(name for name in predictor.labels.names if name not in self.labels):
                 self.parts.append(Part(predictor, own))
                 self.labels += own
+        if not self.labels:
+            raise InputError(
+                "this model has no labels, since `pretrain` made it without a teacher. Train on "
+                "annotations, with init_from set to it."
+            )
         self.predictor, self._name = predictors[0], uuid.uuid4().hex
         self.threshold, self.overlap = self.predictor.threshold, self.predictor.overlap
 
@@ -89,6 +94,11 @@ class Model:
             for prediction in _run(self.parts, chunk, examples, threshold, overlap, parse)
         )
 
+    def warm_up(self) -> None:
+        """Compiles every shape, so that no later text waits for that."""
+        for predictor, _ in self.parts:
+            predictor.warm_up()
+
     def save(self, path: PathLike, threshold: float | None = None) -> None:
         """Writes a copy to a new or empty folder, optionally with another default threshold."""
         check_options(threshold, None)
@@ -129,6 +139,8 @@ class Model:
         if unmarked := [name for part in self.parts if part not in parts for name in part.labels]:
             scorer.facts["unscored_labels"] = unmarked
         parse = in_full and _parses(parts) and any(e.head for d in documents for e in d.entities)
+        if all(len(part.predictor.seen) for part in parts):
+            scorer.seen = {name for part in parts for name in part.predictor.seen.tolist()}
         scorer.facts["threshold"] = float(threshold or parts[0].predictor.threshold)
         scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
         unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
@@ -184,7 +196,7 @@ def _chunks(
 ) -> Iterator[tuple[list[Document], list[Examples]]]:
     """Some documents at a time, with the examples of each part."""
     slots = parts[0].predictor.rows_per_batch * parts[0].predictor.row_length
-    for chunk in _split_by_size(documents, CHUNK_CHARACTERS_PER_SLOT * slots):
+    for chunk in split_by_size(documents, CHUNK_CHARACTERS_PER_SLOT * slots):
         yield chunk, [part.predictor.examples(chunk) for part in parts]
 
 
@@ -249,7 +261,7 @@ def _as_documents(texts: Texts) -> Iterator[Document]:
     return starmap(document, enumerate([texts] if isinstance(texts, str | Document) else texts))
 
 
-def _split_by_size(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
+def split_by_size(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
     chunk, size = [], 0
     for document in documents:
         chunk.append(document)

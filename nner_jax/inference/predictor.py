@@ -9,14 +9,15 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, UInt32
 
-from nner_jax.batching import Batch, Examples, Labels, Plan, Rows, pack, split_documents
+from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack, split_documents
 from nner_jax.batching.packing import row_widths
 from nner_jax.devices import full_precision, place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
 from nner_jax.inference.findings import Findings
+from nner_jax.inference.word_cache import WordCache
 from nner_jax.network import Network, Variables
 from nner_jax.scoring import Prediction
 from nner_jax.text import TextRules
@@ -54,9 +55,20 @@ class Predictor:
     row_length: int
     mesh: Mesh
     text: TextRules
+    seen: UInt32[np.ndarray, " names"]  # Of the training entities; empty in format version 1.
 
     def examples(self, documents: Sequence[Document]) -> Examples:
-        return Examples(split_documents(documents, self.text), self.network.encoder.lexicon)
+        return Examples(split_documents(documents, self.text), self._lexicon)
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        encoder = self.network.encoder
+        # An accelerator computes a word faster than the host could send the result.
+        if encoder.prepares_words and self.mesh.size == 1 and _is_cpu(self.mesh):
+            groups = self.variables.items()
+            return WordCache(encoder, {name: x["encoder"] for name, x in groups if "encoder" in x})
+        lexicon: Lexicon = encoder.lexicon
+        return lexicon
 
     @property
     def rows_per_batch(self) -> int:
@@ -123,5 +135,9 @@ class Predictor:
 
 
 def rows_per_batch(mesh: Mesh, row_length: int) -> int:
-    slots_per_device = 1536 if mesh.devices[0].platform == "cpu" else 8192
+    slots_per_device = 1536 if _is_cpu(mesh) else 8192
     return int(mesh.size) * max(1, slots_per_device // row_length)
+
+
+def _is_cpu(mesh: Mesh) -> bool:
+    return bool(mesh.devices[0].platform == "cpu")

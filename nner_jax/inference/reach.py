@@ -23,12 +23,12 @@ def out_of_reach(
         np.append(passages.first, 0)[owner],
         np.append(passages.stop, 0)[owner],
     )
-    known = set(labels)
+    known, sentences = set(labels), np.cumsum(examples.words.begins_sentence)
     causes = (
         (first < 0) | continues_token[first] | continues_token[last + 1],
         np.array([e.label not in known for d in documents for e in d.entities], bool),
         last - first >= (limit or np.inf),
-        (first < owner_first) | (last >= owner_stop),
+        (first < owner_first) | (last >= owner_stop) | (sentences[first] != sentences[last]),
     )
     return np.select(causes, range(len(REASONS)), -1)
 

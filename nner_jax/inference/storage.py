@@ -18,7 +18,8 @@ from nner_jax.devices import mesh_of, place_whole
 from nner_jax.encoders import encoder_class
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
-from nner_jax.heads import head_class
+from nner_jax.heads import Head, head_class
+from nner_jax.heads.base import NoHead
 from nner_jax.inference.predictor import Predictor
 from nner_jax.model_folder import Saved
 from nner_jax.network import Network
@@ -66,12 +67,13 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         "packages": {
             section: entry_points.package_of(section, part.config.kind)
             for section, part in parts.items()
-            if part.config.kind not in SECTIONS[section]
+            if part.config.kind not in (*SECTIONS[section], NoHead.Settings.kind)
         },
         **{section: dataclasses.asdict(part.config) for section, part in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
-    return Saved(description, predictor.threshold, flatten_dict(predictor.variables, sep="/"))
+    tensors = flatten_dict(predictor.variables, sep="/") | {"seen": predictor.seen}
+    return Saved(description, predictor.threshold, tensors)
 
 
 def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
@@ -84,18 +86,24 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
                 "which is not installed. Install it if you trust it."
             )
     encoder = validate_section("encoder", description["encoder"])
-    head = validate_section("head", description["head"])
     labels = Labels(tuple(description["labels"]), tuple(map(tuple, description["combinations"])))
+    head: Head = NoHead()
+    if labels.names:
+        settings = validate_section("head", description["head"])
+        head = head_class(settings.kind)(settings, len(labels.classes))
+    variables = unflatten_dict(tensors, sep="/")
+    seen = variables.pop("seen", np.zeros(0, np.uint32))
     return Predictor(
         network=Network(
             encoder_class(encoder.kind).from_json(encoder, description["lexicon"]),
-            head_class(head.kind)(head, len(labels.classes)),
+            head,
         ),
-        variables=place_whole(unflatten_dict(tensors, sep="/"), mesh),
+        variables=place_whole(variables, mesh),
         labels=labels,
         overlap=description["overlap"],
         threshold=threshold,
         row_length=description["row_length"],
         mesh=mesh,
         text=TextRules(**description["text"]),
+        seen=seen,
     )

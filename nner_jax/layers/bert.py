@@ -7,9 +7,9 @@ from typing import Any
 
 import flax.linen as nn
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from nner_jax.layers import products
 from nner_jax.layers.attention import attend
 from nner_jax.layers.dropout import Dropout
 
@@ -18,6 +18,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "gelu_new": nn.gelu,
     "gelu_pytorch_tanh": nn.gelu,
     "relu": nn.relu,
+    "silu": nn.silu,
 }
 
 
@@ -36,7 +37,7 @@ class Architecture:
 class Bert(nn.Module):
     architecture: Architecture
     dropout: float = 0.0
-    dtype: Any = jnp.float32
+    half: bool = False
     rematerialize: bool = False
 
     @nn.compact
@@ -46,32 +47,32 @@ class Bert(nn.Module):
         shape = self.architecture
         states = nn.Embed(shape.pieces, shape.size, name="pieces")(pieces)
         states += nn.Embed(shape.positions, shape.size, name="positions")(positions)
-        states = nn.LayerNorm(shape.epsilon, dtype=self.dtype, name="norm")(states)
+        states = nn.LayerNorm(shape.epsilon, name="norm")(states)
         states = Dropout(self.dropout)(states)
         # Padding attends to padding, so no softmax is empty.
         visible = segments[:, None, :, None] == segments[:, None, None, :]
         block: Any = nn.remat(Block) if self.rematerialize else Block
         for layer in range(shape.layers):
-            states = block(shape, self.dropout, self.dtype, name=f"layer_{layer}")(states, visible)
-        return states.astype(jnp.float32)
+            states = block(shape, self.dropout, self.half, name=f"layer_{layer}")(states, visible)
+        return states
 
 
 class Block(nn.Module):
     architecture: Architecture
     dropout: float
-    dtype: Any
+    half: bool
 
     @nn.compact
     def __call__(
         self, states: Float[Array, "R W D"], visible: Bool[Array, "R 1 W W"]
     ) -> Float[Array, "R W D"]:
         shape = self.architecture
-        dense = functools.partial(nn.Dense, dtype=self.dtype)
-        norm = functools.partial(nn.LayerNorm, shape.epsilon, dtype=self.dtype)
+        dense = functools.partial(products.dense, half=self.half)
+        norm = functools.partial(nn.LayerNorm, shape.epsilon)
         drop = Dropout(self.dropout)
 
         query, key, value = (dense(shape.size, name=n)(states) for n in ("query", "key", "value"))
-        mixed = attend(query, key, value, visible, shape.heads)
+        mixed = attend(query, key, value, visible, shape.heads, self.half)
         states = norm(name="mix_norm")(states + drop(dense(shape.size, name="mix")(mixed)))
         inner = ACTIVATIONS[shape.activation](dense(shape.inner_size, name="widen")(states))
         return norm(name="final_norm")(states + drop(dense(shape.size, name="narrow")(inner)))

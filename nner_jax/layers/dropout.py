@@ -3,13 +3,17 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+import numpy as np
+from jaxtyping import Array, Float, UInt32
+
+HASHED = "hashed_dropout"  # A stream of keys, which runs of format version 1 lack.
 
 
 class Dropout(nn.Module):
-    """Dropout that spends a byte of randomness on a value, so its rate is in steps of 1/256.
+    """Its rate is in steps of 1/256.
 
-    Flax's spends four, and on a CPU drawing them is a visible share of a training step.
+    On a CPU, JAX's generator would take a quarter of a training step. A hash of each value's place
+    is random enough, and fuses with the arithmetic around it.
     """
 
     rate: float
@@ -19,7 +23,22 @@ class Dropout(nn.Module):
         dropped = min(round(self.rate * 256), 255)
         if not dropped:
             return values
-        *rows, size = values.shape
-        bits = jax.random.bits(self.make_rng("dropout"), (*rows, -(-size // 4)))
-        draws = jnp.concatenate([(bits >> shift) & 255 for shift in (0, 8, 16, 24)], axis=-1)
-        return jnp.where(draws[..., :size] >= dropped, values * (256 / (256 - dropped)), 0)
+        if self.has_rng(HASHED):
+            draws = _hashed_bytes(self.make_rng(HASHED), values.shape)
+        else:
+            draws = _generated_bytes(self.make_rng("dropout"), values.shape)
+        return jnp.where(draws >= dropped, values * (256 / (256 - dropped)), 0)
+
+
+def _hashed_bytes(key: Array, shape: tuple[int, ...]) -> UInt32[Array, "R W D"]:
+    starts = jax.random.bits(key, (*shape[:-1], 1))
+    mixed = starts + jnp.arange(shape[-1], dtype=jnp.uint32) * np.uint32(0x9E3779B9)
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's finaliser.
+        mixed = (mixed ^ (mixed >> shift)) * np.uint32(factor)
+    return mixed >> 24
+
+
+def _generated_bytes(key: Array, shape: tuple[int, ...]) -> UInt32[Array, "R W D"]:
+    bits = jax.random.bits(key, (*shape[:-1], -(-shape[-1] // 4)))
+    draws = jnp.concatenate([(bits >> shift) & 255 for shift in (0, 8, 16, 24)], axis=-1)
+    return draws[..., : shape[-1]]

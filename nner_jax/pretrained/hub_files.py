@@ -1,8 +1,8 @@
-"""Fetches and opens the files of a Hugging Face model. Its libraries are imported only here."""
+"""Fetches and opens the files of a Hugging Face model. The libraries are imported late."""
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +16,19 @@ _OLD_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "sentencepiece.
 
 
 class HubFiles:
+    """Of a folder, or of "owner/model" with an optional "@revision"."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._folder = Path(name).expanduser()
-        self._hub_error = ""
+        self._repository, _, self._revision = name.partition("@")
+        self.commit = ""  # Of a hub model, once a file has come. All later ones are from it too.
 
     def settings(self) -> dict[str, Any]:
         path = self._find("config.json") or self._find("bert_config.json")
-        if path is None and self._folder.is_dir():
-            raise InputError(f"{self._name}: this folder has no config.json, so it is no model.")
         if path is None:
-            raise InputError(
-                f"{self._name}: no such file or folder, and the model hub did not give it "
-                f"({self._hub_error}). Check the name and the network, or pass a local copy."
-            )
-        try:
-            return dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{path}: not a JSON object ({error}).") from error
+            raise InputError(f"{self._name}: it has no config.json, so it is no model.")
+        return _json_object(path)
 
     def config(self, family: str, settings: Mapping[str, Any]) -> Any:
         """`settings` with the family's defaults filled in."""
@@ -44,19 +39,14 @@ class HubFiles:
             raise InputError(f"{self._name}: its config.json is not valid ({error}).") from error
 
     def tokenizer(self, config: Any) -> Any:
-        options = {}
+        options: dict[str, Any] = {}
         stated = self._find("tokenizer_config.json")
         modern = self._find("tokenizer.json")
         found = [modern] if modern else [*filter(None, map(self._find, _OLD_TOKENIZER_FILES))]
         if not found:
-            raise InputError(f"{self._name}: it has neither a tokenizer.json nor a vocab.txt.")
-        if found[0].name == "vocab.txt" and not (
-            stated and b"do_lower_case" in stated.read_bytes()
-        ):
-            # The library would assume lower case, which ruins cased models such as BioBERT.
-            pieces = found[0].read_text("utf-8").split("\n")
-            cased = sum(piece.istitle() and piece.isascii() for piece in pieces)
-            options["do_lower_case"] = cased < len(pieces) / 100
+            raise self._lacks("neither a tokenizer.json nor a vocab.txt")
+        if not (stated and "do_lower_case" in _json_object(stated)):
+            options = _case_of(found[0])
         try:
             return _transformers().AutoTokenizer.from_pretrained(
                 found[0].parent, config=config, trust_remote_code=False, **options
@@ -65,25 +55,82 @@ class HubFiles:
             raise InputError(f"{self._name}: its tokeniser does not load ({error}).") from error
 
     def tensors(self) -> dict[str, np.ndarray]:
-        if path := self._find("model.safetensors"):
-            try:
-                return safetensors.numpy.load_file(path)
-            except safetensors.SafetensorError as error:
-                raise InputError(f"{path}: damaged ({error}). Download it again.") from error
-        if path := self._find("pytorch_model.bin"):
-            return _read_pytorch(path)
-        raise InputError(f"{self._name}: it has neither model.safetensors nor pytorch_model.bin.")
+        readers = {"model.safetensors": _read_safetensors, "pytorch_model.bin": _read_pytorch}
+        for name, read in readers.items():
+            if path := self._find(name):
+                return read(path)
+            if index := self._find(f"{name}.index.json"):
+                return {key: x for shard in self._shards(index) for key, x in read(shard).items()}
+        raise self._lacks("neither model.safetensors nor pytorch_model.bin")
+
+    def _shards(self, index: Path) -> Iterator[Path]:
+        places = _json_object(index).get("weight_map")
+        if not isinstance(places, dict):
+            raise InputError(f"{index}: it has no weight_map.")
+        for name in sorted(set(map(str, places.values()))):
+            if Path(name).name != name or not (path := self._find(name)):
+                raise self._lacks(f"no {name}, which {index.name} lists")
+            yield path
+
+    def _lacks(self, what: str) -> InputError:
+        from huggingface_hub import constants
+
+        if self.commit and constants.HF_HUB_OFFLINE:
+            return InputError(f"{self._name}: HF_HUB_OFFLINE is set, and the cache has {what}.")
+        return InputError(f"{self._name}: it has {what}.")
 
     def _find(self, file: str) -> Path | None:
+        """None only if the model has no such file: a failed download must not pass for that."""
         if self._folder.is_dir():
             return self._folder / file if (self._folder / file).is_file() else None
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
+        from nner_jax.pretrained.hub_errors import explain
+
+        revision = self.commit or self._revision or None
         try:
-            return Path(hf_hub_download(self._name, file))
-        except (OSError, ValueError) as error:
-            self._hub_error = type(error).__name__
+            if self.commit and (
+                known := try_to_load_from_cache(self._repository, file, revision=revision)
+            ):
+                return Path(known) if isinstance(known, str) else None  # Or known to be absent.
+            path = Path(hf_hub_download(self._repository, file, revision=revision))
+        except errors.RemoteEntryNotFoundError:
             return None
+        except Exception as error:  # Its HTTP client's errors share no base with its own.
+            if self.commit and constants.HF_HUB_OFFLINE:  # The cache is all that there is.
+                return None
+            raise InputError(f"{self._name}: {explain(error)}.") from error
+        self.commit = path.parent.name
+        return path
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: not a JSON object ({error}).") from error
+
+
+def _case_of(path: Path) -> dict[str, Any]:
+    """What a tokeniser's own file says. The library would assume that a BERT is uncased."""
+    if path.name == "vocab.txt":
+        pieces = path.read_text("utf-8").split("\n")
+        cased = sum(piece.istitle() and piece.isascii() for piece in pieces)
+        return {"do_lower_case": cased < len(pieces) / 100}
+    normalizer = _json_object(path).get("normalizer") if path.name == "tokenizer.json" else None
+    if normalizer and normalizer.get("type") == "BertNormalizer":
+        return {
+            "do_lower_case": normalizer["lowercase"],
+            "strip_accents": normalizer["strip_accents"],
+        }
+    return {}
+
+
+def _read_safetensors(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return safetensors.numpy.load_file(path)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{path}: damaged ({error}). Download it again.") from error
 
 
 def _transformers() -> Any:

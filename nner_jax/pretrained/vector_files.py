@@ -4,7 +4,7 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import IO, Any
@@ -94,3 +94,12 @@ def _parse(place: str, numbers: Any) -> np.ndarray:
     if not np.isfinite(vector).all():
         raise InputError(f"{place}: the vector holds a number that is not finite.")
     return vector
+
+
+def to_word2vec(words: Sequence[str], vectors: np.ndarray) -> bytes:
+    """The binary format."""
+    rows = zip(words, vectors.astype("<f4"), strict=True)
+    lines = (
+        word.replace(" ", "_").encode(errors="replace") + b" " + x.tobytes() for word, x in rows
+    )
+    return b"\n".join([b"%d %d" % vectors.shape, *lines, b""])

@@ -30,13 +30,16 @@ def word_storage(config: LstmConfig) -> tuple[str, float]:
 
     Adam's steps ignore a weight's scale, so a table that is scaled down on use learns slower.
     """
-    return ("constants", 1.0) if config.freeze_vectors else ("params", config.word_rate)
+    return ("constants", 1.0) if _is_frozen(config) else ("params", config.word_rate)
 
 
 def initial_vectors(
     config: LstmConfig, words: Sequence[str]
 ) -> tuple[Sequence[str], Float[np.ndarray, "ids D"]]:
-    """The final word list, which starts with `words`, and its table. Row 0 is the unknown word."""
+    """The final word list, and its table. Row 0 is the unknown word.
+
+    The list starts with `words`; for an open vocabulary, with those that the source has.
+    """
     path = as_path(config.vectors)
     if path.exists() and not path.is_dir():
         words, vectors = _from_entries(config, words, read_vectors(path))
@@ -51,6 +54,10 @@ def initial_vectors(
             config, words, source.piece_table(), pieces.tokenizer, pieces.unknown
         )
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
+
+
+def _is_frozen(config: LstmConfig) -> bool:
+    return config.freeze_vectors or config.open_vocabulary
 
 
 def _from_our_model(
@@ -82,22 +89,16 @@ def _from_pieces(
     unknown: int,
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     """The mean of each word's pieces, along the table's principal components."""
-    size = config.word_size
-    if size > table.shape[1]:
-        raise InputError(
-            f"config: encoder.word_size is {size}, but {config.vectors} has vectors of "
-            f"{table.shape[1]}. Lower it, or choose other encoder.vectors."
-        )
     table = table - table.mean(axis=0)
     _, components = np.linalg.eigh(table.T @ table)
-    components = components[:, ::-1][:, :size]
+    components = components[:, ::-1][:, : config.word_size]
     # An eigenvector's sign is arbitrary, and every host must choose the same.
-    components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(size)])
+    components *= np.sign(np.take_along_axis(components, np.abs(components).argmax(0)[None], 0))
     table = table @ components
-    if config.extra_words:
+    if count := config.extra_words or EXTRA_FROZEN_WORDS * config.open_vocabulary:
         spelled = tokenizer.decode_batch([[piece] for piece in range(tokenizer.get_vocab_size())])
         whole = [word.strip() for word in spelled if word.strip().isalnum()]
-        extra = [word.lower() if config.lowercase else word for word in whole[: config.extra_words]]
+        extra = [word.lower() if config.lowercase else word for word in whole[:count]]
         words = list(dict.fromkeys([*words, *extra]))
     pieces = split_into_pieces(tokenizer, words)
     vectors = np.stack([table[ids or [unknown]].mean(axis=0) for ids in pieces])
@@ -109,7 +110,7 @@ def _from_entries(
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     wanted = set(words)
     found: dict[str, np.ndarray] = {}
-    extra = config.extra_words or EXTRA_FROZEN_WORDS * config.freeze_vectors
+    extra = config.extra_words or EXTRA_FROZEN_WORDS * _is_frozen(config)
     for rank, (word, vector) in enumerate(entries):
         key = word.lower() if config.lowercase else word
         # Of several spellings the lower-case one wins, or else the first.
@@ -119,6 +120,8 @@ def _from_entries(
     if not covered:
         raise InputError(f"{config.vectors}: it has a vector for none of the training words.")
     log.info("%s has vectors for %d of %d training words", config.vectors, covered, len(words))
+    if config.open_vocabulary:
+        words = [word for word in words if word in found]
     words = [*words, *(word for word in found if word not in wanted)]
     shape = (len(words), len(next(iter(found.values()))))
     # As in the papers: BENSC gives missing words zeros, and RBM, which trains them, noise.

@@ -19,10 +19,11 @@ def score_sections(report: Report) -> list[list[list[str]]]:
         {"all": report},
         report["by_label"],
         report["by_nesting"] | {_GROUP_NAMES[k]: v for k, v in report["by_words"].items()},
+        report.get("by_training", {}),
         _lengths(report["by_length"]),
         {"starts": report["start"], "ends": report["end"]},
     ]
-    return [[_row(name, scores) for name, scores in section.items()] for section in sections]
+    return [[_row(*each) for each in section.items()] for section in sections if section]
 
 
 def remarks(report: Report) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from nner_jax.document import Document, Entity
 from nner_jax.nesting import nested
 from nner_jax.scoring.curve import Curve
+from nner_jax.scoring.seen import hash_name
 from nner_jax.scoring.tallies import Tallies
 from nner_jax.text import count_words
 
@@ -32,6 +33,7 @@ class Prediction:
 class Scorer:
     def __init__(self) -> None:
         self.facts: Report = {}  # What a model adds to the report.
+        self.seen: set[int] = set()  # The names that it was trained on, if it knows them.
         always = [("by_nesting", "flat"), ("by_nesting", "nested")]
         always += [("by_words", "one"), ("by_words", "several")]
         self._tallies = Tallies("all", "start", "end", *always)
@@ -59,7 +61,11 @@ class Scorer:
         nested_gold, nested_found = nested(expected.values()), nested(found.values())
         for key, entity in (found | expected).items():
             is_nested = entity in (nested_gold if key in expected else nested_found)
-            for group in _groups(entity, is_nested):
+            groups = _groups(entity, is_nested)
+            if self.seen:
+                is_seen = hash_name(entity.text) in self.seen
+                groups.append(("by_training", "seen" if is_seen else "unseen"))
+            for group in groups:
                 self._tallies.add(group, entity.start, key in expected, key in found)
         for key in expected.keys() & found.keys():
             if (wanted := expected[key].head) and (head := found[key].head):
@@ -95,7 +101,7 @@ class Scorer:
             report["heads"] = _accuracy(self._heads) | {"several_words": _accuracy(several)}
         report |= {name: {} for name in ("by_label", "by_nesting", "by_words", "by_length")}
         for name, group in sorted(scores):
-            report[name][str(group)] = scores[name, group]
+            report.setdefault(name, {})[str(group)] = scores[name, group]
         return report | self.facts
 
 

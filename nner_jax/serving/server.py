@@ -26,8 +26,7 @@ def serve(folder: PathLike, host: str, port: int) -> None:
     with _bound(host, port) as listener:
         model = Model(*load_predictors(folder))
         log.info("Compiling")
-        for part in model.parts:
-            part.predictor.warm_up()
+        model.warm_up()
         version = f"{MODEL_VERSION}-{model_folder.fingerprint(model_folder.locate(folder))[:8]}"
         config = uvicorn.Config(
             create_app(model, version),

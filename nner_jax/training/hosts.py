@@ -97,6 +97,10 @@ def on_primary(action: Callable[[], object]) -> None:
         raise refusal or InputError("process 0 refused to go on; its log gives the cause.")
 
 
+def wait_for_all() -> None:
+    all_agree(0)
+
+
 def all_agree(value: int) -> bool:
     """Whether every host passed the same 32-bit value."""
     if jax.process_count() == 1:

@@ -1,6 +1,5 @@
 """One `train` command: its data, its workdir, its run or runs, and their reports."""
 
-import contextlib
 import functools
 import json
 import logging
@@ -22,7 +21,7 @@ from nner_jax.training import advice, hosts, workdir
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.holdout import Sides, folds_of
 from nner_jax.training.loop import fit
-from nner_jax.training.origin import Origin
+from nner_jax.training.opening import opened
 from nner_jax.training.splits import load_splits
 
 log = logging.getLogger(__name__)
@@ -33,21 +32,17 @@ def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[st
     version = FORMAT_VERSION
     if earlier := workdir.read_record(folder):
         version, config = earlier.version, as_begun(config, earlier.config, earlier.version)
-    origin = Origin(config) if config.init_from else None
+    if config.data.unlabelled and not config.teacher:
+        raise InputError(
+            "config: data.unlabelled needs a teacher. Without one, give the text to `pretrain`, "
+            "and start from the result with init_from."
+        )
     splits = load_splits(config.data, config.seed, RULES[version])
     folds = folds_of(splits.train, config.data.folds, config.seed) if config.data.folds else []
-    contents = splits.fingerprints(RULES[version]) | (
-        {"init_from": origin.fingerprint} if origin else {}
-    )
-    record = workdir.Record(version, config, contents)
-    if not hosts.all_agree(workdir.fingerprint(record)):
-        raise InputError(
-            "the hosts differ in config or corpus. Give each the same command and data."
+    with opened(config, folder, version, splits) as (origin, lessons):
+        experiment_on = functools.partial(
+            Experiment, config, origin=origin, rules=RULES[version], lessons=lessons
         )
-    experiment_on = functools.partial(Experiment, config, origin=origin, rules=RULES[version])
-    with contextlib.ExitStack() as stack:
-        hosts.on_primary(lambda: workdir.lock(folder, until=stack))
-        hosts.on_primary(lambda: workdir.claim(folder, record))
         for line in advice.before_training(splits):
             log.warning("%s", line)
         if folds:

@@ -120,10 +120,10 @@ class Run:
 
     def _take_step(self, stop: bool) -> None:
         experiment, mesh = self._experiment, self._mesh
-        rows = experiment.rows(self.step).padded(self._stepper.row_multiple)
+        examples, rows = experiment.batch(self.step)
         self._state, outcome = self._stepper.step(
             self._state,
-            place_batch(experiment.examples, rows, mesh),
+            place_batch(examples, rows.padded(self._stepper.row_multiple), mesh),
             np.int32(experiment.config.seed),
             place_rows(np.full(len(mesh.local_devices), stop), mesh),
         )
@@ -160,7 +160,9 @@ class Run:
             predictor = dataclasses.replace(predictor, threshold=report["threshold"])
         else:
             self._selection.best_step = self.step
-        predictors = [part.predictor for part in Model(predictor, *experiment.kept).parts]
+        predictors = [predictor]
+        if experiment.kept:
+            predictors = [part.predictor for part in Model(predictor, *experiment.kept).parts]
         hosts.on_primary(lambda: save_predictors(predictors, self._folder / "model"))
 
     def _record(self, step: int, values: dict[str, float]) -> None:

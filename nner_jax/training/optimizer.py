@@ -1,13 +1,17 @@
 """Adam or AdamW, with warm-up and one learning rate each for the encoder and the head."""
 
+import re
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import optax
+from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array
 
 from nner_jax.config import TrainConfig
+
+_ABOVE_THE_LAYERS = re.compile("last_norm|neighbours")
 
 
 def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
@@ -34,11 +38,25 @@ def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTrans
         "encoder": adamw(config.encoder_learning_rate or config.learning_rate),
         "head": adamw(config.learning_rate),
     }
-    return optax.chain(
+    chain = [
         optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity(),
         optax.add_decayed_weights(config.l2) if config.l2 else optax.identity(),
         optax.partition(rates, lambda params: {name: name for name in params}),
-    )
+    ]
+    if config.layer_decay < 1:
+        chain.append(optax.stateless(lambda steps, _: _by_depth(steps, config.layer_decay)))
+    return optax.chain(*chain)
+
+
+def _by_depth(steps: Any, decay: float) -> Any:
+    """The encoder's top layer keeps its steps, and each layer below takes `decay` of the next's."""
+    flat = flatten_dict(steps["encoder"], sep="/")
+    found = {path: re.search(r"\blayer_(\d+)/", path) for path in flat}
+    top = max((int(layer[1]) + 1 for layer in found.values() if layer), default=0)
+    for path, layer in found.items():
+        depth = int(layer[1]) + 1 if layer else top * bool(_ABOVE_THE_LAYERS.search(path))
+        flat[path] *= decay ** (top - depth)
+    return steps | {"encoder": unflatten_dict(flat, sep="/")}
 
 
 def _matrices(params: Any) -> Any:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from nner_jax.config import DataConfig
 from nner_jax.config.schema import SPLITS
-from nner_jax.config.validation import source_names
+from nner_jax.config.validation import listed, source_names
 from nner_jax.config.versions import Rules
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
@@ -36,7 +36,7 @@ def load_splits(config: DataConfig, seed: int, rules: Rules = Rules()) -> Splits
     """With `data.folds`, dev is part of the training documents."""
     if not config.train:
         raise InputError("config: data.train is empty. Pass --config.data.train=PATH.")
-    train, dev, test = (_read(config, name) for name in SPLITS)
+    train, dev, test = (read_split(config, name) for name in SPLITS)
     if config.folds:
         if dev:
             log.info("With data.folds, the %d documents of data.dev join data.train", len(dev))
@@ -48,7 +48,7 @@ def load_splits(config: DataConfig, seed: int, rules: Rules = Rules()) -> Splits
     return Splits(train, dev, test)
 
 
-def _read(config: DataConfig, split: str) -> list[Document]:
+def read_split(config: DataConfig, split: str) -> list[Document]:
     sources = getattr(config, split)
     if not sources:
         return []
@@ -56,10 +56,9 @@ def _read(config: DataConfig, split: str) -> list[Document]:
     reading = Reading(**{key: getattr(config, key) for key in CHOICES}, purpose="gold")
 
     def read() -> Iterator[Document]:
-        listed = [sources] if isinstance(sources, str) else sources
-        paths = [source for source in listed if isinstance(source, str)]
+        paths = [source for source in listed(sources) if isinstance(source, str)]
         yield from read_source(paths, reading, config.corpus_dir, config.split_lists)
-        for index, source in enumerate(listed):
+        for index, source in enumerate(listed(sources)):
             if isinstance(source, Document):
                 yield checked(source, f"data.{split}[{index}]", reading.notes)
 

@@ -12,6 +12,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Rows
 from nner_jax.devices import AXIS, by_rows, full_precision, place_whole, replicated
+from nner_jax.layers.dropout import HASHED
 from nner_jax.layers.merging import apply_merge, plan_merge
 from nner_jax.network import Variables
 from nner_jax.training.experiment import Experiment
@@ -119,8 +120,11 @@ class Stepper:
             # Whole parameters at their use make the compiler move weights, not activations.
             variables = {"params": params, "constants": state.constants}
             variables = jax.lax.with_sharding_constraint(variables, replicated(self._mesh))
+            keys = {"dropout": key}
+            if self._experiment.rules.hashed_dropout:
+                keys[HASHED] = jax.random.fold_in(key, 1)
             loss, _ = self._experiment.network.apply(
-                variables, rows, rngs={"dropout": key}, method="loss", mutable="losses"
+                variables, rows, rngs=keys, method="loss", mutable="losses"
             )
             return loss / words
 

@@ -11,24 +11,25 @@ import filelock
 from etils import epath
 
 from nner_jax.config import Config, flatten, validate
-from nner_jax.config.schema import SPLITS
+from nner_jax.config.schema import SOURCES
 from nner_jax.config.validation import settings_to_save
 from nner_jax.config.versions import check_version, completed
 from nner_jax.errors import InputError
 from nner_jax.files import children, is_local, remove_partial_files, write_whole
 
 # A run may resume with other values of these: they change no result beyond rounding. The data
-# keys and `init_from` are among them because their files are compared by content.
+# keys and the models are among them because their files are compared by content.
 _FREE_KEYS = (
     "data.",
     "encoder.rematerialize",
     "init_from",
     "preview",
+    "teacher",
     "train.checkpoint_every",
     "train.log_every",
     "train.shard_parameters",
 )
-_OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl")
+_OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", "text")
 
 
 class Record(NamedTuple):
@@ -36,7 +37,7 @@ class Record(NamedTuple):
 
     version: int
     config: Config
-    corpus: Mapping[str, str]  # The fingerprints of the splits, and that of `init_from`.
+    corpus: Mapping[str, str]  # The fingerprints of the splits, and of the other inputs.
 
 
 def read_record(workdir: epath.Path) -> Record | None:
@@ -92,7 +93,7 @@ def claim(workdir: epath.Path, run: Record) -> None:
             )
     saved = {"format_version": run.version, "config": settings_to_save(run.config)}
     write_whole(record, json.dumps(saved | {"corpus": run.corpus}, indent=2).encode())
-    for folder in (workdir, workdir / "model"):
+    for folder in (workdir, workdir / "model", workdir / "text"):
         remove_partial_files(folder)
 
 
@@ -101,12 +102,13 @@ def fingerprint(run: Record) -> int:
     settings = settings_to_save(run.config) | {
         "data": [run.corpus, run.config.data.folds],
         "init_from": "",
+        "teacher": "",
     }
     return zlib.crc32(json.dumps([run.version, settings]).encode())
 
 
 def _holds_results(workdir: epath.Path) -> bool:
-    folders = [workdir / "checkpoints", workdir / "folds"]
+    folders = [workdir / name for name in ("checkpoints", "folds", "text")]
     return (workdir / "model").exists() or any(map(children, folders))
 
 
@@ -114,5 +116,7 @@ def _identity(run: Record) -> dict[str, Any]:
     settings = flatten(settings_to_save(run.config))
     fixed = {key: value for key, value in settings.items() if not key.startswith(_FREE_KEYS)}
     fixed["data.folds"] = run.config.data.folds
-    fixed["the model in init_from"] = run.corpus.get("init_from", "none")
-    return fixed | {f"the corpus in data.{split}": run.corpus.get(split) for split in SPLITS}
+    fixed |= {
+        f"the model in {key}": run.corpus.get(key, "none") for key in ("init_from", "teacher")
+    }
+    return fixed | {f"the corpus in data.{split}": run.corpus.get(split) for split in SOURCES}

@@ -127,7 +127,8 @@ class _Cursor:
                 ) from None
             else:
                 may_go_on = type(value) in (int, float) and end > len(self._buffer) - 3
-                length = end - self._at
+                if (length := end - self._at) > MAX_DOCUMENT_CHARACTERS:
+                    raise too_large(self.place)
                 if not (may_go_on and self._read_more()):
                     self._advance(self._at + length)
                     return value

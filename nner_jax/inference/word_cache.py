@@ -1,0 +1,63 @@
+"""A lexicon that remembers what an encoder computes from a word alone."""
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Array
+
+from nner_jax.batching import Words
+from nner_jax.batching.batches import Layout, Table
+from nner_jax.encoders.base import PREPARED, Encoder
+
+CAPACITY = 8192  # Spellings; more than a batch can hold.
+# Words are always computed this many at a time, so a result never depends on its company.
+BLOCK = 64
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _prepare(encoder: Encoder, variables: Any, inputs: Mapping[str, Array]) -> Any:
+    return encoder.apply(variables, inputs, method="prepare_words")
+
+
+class WordCache:
+    def __init__(self, encoder: Encoder, variables: Any) -> None:
+        self._encoder, self._variables, lexicon = encoder, variables, encoder.lexicon
+        self.window, self.margin, self.context = lexicon.window, lexicon.margin, lexicon.context
+        self._places: OrderedDict[str, int] = OrderedDict()  # The longest unused comes first.
+        self._table = np.empty(0, np.float32)
+        self._lock = threading.Lock()
+
+    def look_up(self, words: Words) -> Table:
+        return {"slots": np.ones(len(words.forms), np.int32)}
+
+    def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
+        forms, which = np.unique(words.forms[layout.words], return_inverse=True)
+        spellings = [words.spellings[form] for form in forms.tolist()]
+        with self._lock:
+            self._hold(spellings)
+            places = np.array([self._places[word] for word in spellings])
+            return {PREPARED: self._table[places[which]]}
+
+    def _hold(self, spellings: Sequence[str]) -> None:
+        missing = []
+        for word in dict.fromkeys(spellings):
+            if word in self._places:
+                self._places.move_to_end(word)
+            else:
+                missing.append(word)
+        for start in range(0, len(missing), BLOCK):
+            block = missing[start : start + BLOCK]
+            inputs = self._encoder.lexicon.spell((block * BLOCK)[:BLOCK])
+            inputs = {name: array[None] for name, array in inputs.items()}
+            prepared = np.asarray(_prepare(self._encoder, self._variables, inputs))[0]
+            if not len(self._table):
+                self._table = np.empty((CAPACITY, *prepared.shape[1:]), prepared.dtype)
+            for word, values in zip(block, prepared, strict=False):
+                is_full = len(self._places) == CAPACITY
+                place = self._places.popitem(last=False)[1] if is_full else len(self._places)
+                self._table[place], self._places[word] = values, place

@@ -1,0 +1,56 @@
+"""One `pretrain` command: word vectors from plain text, and then an encoder."""
+
+import dataclasses
+import logging
+
+from etils import epath
+
+from nner_jax.config import Config, LstmConfig
+from nner_jax.config.schema import SPLITS
+from nner_jax.config.versions import FORMAT_VERSION
+from nner_jax.errors import InputError
+from nner_jax.files import write_whole
+from nner_jax.pretrained.counting import learn_vectors
+from nner_jax.pretrained.vector_files import to_word2vec
+from nner_jax.scoring import USUAL_THRESHOLD
+from nner_jax.training import hosts
+from nner_jax.training.experiment import Experiment
+from nner_jax.training.loop import fit
+from nner_jax.training.opening import opened
+from nner_jax.training.plain_text import PlainText
+from nner_jax.training.splits import Splits, read_split
+
+log = logging.getLogger(__name__)
+
+USUAL_WORDS = 40_000
+
+
+def pretrain(config: Config, folder: epath.Path, profile_steps: int = 0) -> None:
+    """The sentences of any annotated splits in `config` are only left out of the text."""
+    if not (config.teacher or getattr(config.encoder, "neighbour_weight", 0)):
+        raise InputError(
+            "config: pretrain has nothing to learn from. It needs a teacher, or an LSTM with "
+            "encoder.neighbour_weight above 0."
+        )
+    if config.keep_labels or config.data.folds:
+        raise InputError("config: keep_labels and data.folds are for train, and not for pretrain.")
+    left_out = [each for split in SPLITS for each in read_split(config.data, split)]
+    with opened(config, folder, FORMAT_VERSION, Splits([], [], left_out)) as (origin, lessons):
+        assert lessons
+        encoder = config.encoder
+        if isinstance(encoder, LstmConfig) and not (origin or encoder.vectors):
+            path = lessons.text.folder / "vectors.bin"
+            hosts.on_primary(lambda: _write_vectors(lessons.text, encoder, path))
+            own = dataclasses.replace(encoder, vectors=str(path))
+            config = dataclasses.replace(config, encoder=own)
+        threshold = lessons.teachers.threshold if lessons.teachers else USUAL_THRESHOLD
+        experiment = Experiment(config, [], origin, lessons=lessons)
+        fit(experiment, folder, (), threshold, profile_steps)
+
+
+def _write_vectors(text: PlainText, config: LstmConfig, path: epath.Path) -> None:
+    if not path.exists():
+        log.info("Learning word vectors")
+        most = config.extra_words or USUAL_WORDS
+        words, vectors = learn_vectors(text.words, most, config.word_size, config.lowercase)
+        write_whole(path, to_word2vec(words, vectors))

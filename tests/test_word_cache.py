@@ -1,0 +1,37 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+import nner_jax
+from nner_jax.batching import Examples, Rows, split_documents
+from nner_jax.inference import Model
+from nner_jax.inference.predictor import predict_step
+from tests.helpers import dense, documents
+
+
+@pytest.fixture(scope="module")
+def predictor():
+    return nner_jax.load().predictor
+
+
+def test_it_gives_what_the_whole_encoder_computes(predictor):
+    gold, rows = documents(), Rows(64, [[0, 1, 2], [3, 4], [], [5]])
+    plain = Examples(split_documents(gold, predictor.text), predictor.network.encoder.lexicon)
+    static = predictor.network, predictor.mesh, 64, predictor.variables
+    batches = [each.batch(rows) for each in (plain, predictor.examples(gold))]
+    assert batches[0].inputs.keys() != batches[1].inputs.keys()
+    whole, cached = (dense(predict_step(*static, x, np.float32(0.01)), 64) for x in batches)
+    assert whole.max() > 0.5
+    np.testing.assert_allclose(cached, whole, atol=1e-4)
+
+
+def test_it_is_bounded_and_no_score_depends_on_earlier_text(predictor, monkeypatch):
+    monkeypatch.setattr("nner_jax.inference.word_cache.CAPACITY", 100)
+    model, texts = Model(dataclasses.replace(predictor)), [each.text for each in documents()]
+    first = model.predict(texts, threshold=0.01)
+    for turn in range(5):
+        model.predict(["cells gene " + " ".join(f"p{turn}{n}" for n in range(11 * turn))])
+    assert len(model.predictor._lexicon._places) == 100
+    assert model.predict(texts[::-1])
+    assert model.predict(texts, threshold=0.01) == first
