@@ -63,9 +63,9 @@ def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
     return alternate({"ours": ours, "pytorch": peer}, rounds) | {"peer_batch_size": batch_size}
 
 
-def transformer(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
-    """MiniLM's forward pass in float32. Ours also pools the pieces to words."""
-    config, words = TransformerConfig(precision="float32"), split_documents(documents)
+def transformer(documents: Sequence[Document], rounds: int, precision: str) -> dict[str, Any]:
+    """MiniLM's forward pass. Ours also pools the pieces to words."""
+    config, words = TransformerConfig(precision=precision), split_documents(documents)
     encoder, arrays = TransformerEncoder.create(config, words)
     variables = jax.device_put(unflatten_dict(arrays, sep="/"))
     batches = _batches(
@@ -80,11 +80,12 @@ def transformer(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
 
     transformers.logging.set_verbosity_error()
     oracle = transformers.AutoModel.from_pretrained(config.model, add_pooling_layer=False).eval()
+    oracle.to(getattr(torch, precision))
     sentences = [
         torch.tensor(pieces[segments == segment])
         for batch in batches
         for pieces, segments in zip(batch.inputs["pieces"], batch.inputs["segments"], strict=True)
-        for segment in range(1, segments.max() + 1)
+        for segment in np.unique(segments[segments > 0])
     ]
     sentences.sort(key=len)
 

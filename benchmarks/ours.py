@@ -1,12 +1,14 @@
 """Our side of the benchmarks: a real config, trained through the product's own step."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
 
 import jax
 import numpy as np
 
 from benchmarks.timing import Work
 from nner_jax import Document
+from nner_jax.batching import Rows
 from nner_jax.config import resolve
 from nner_jax.devices import mesh_of, place_batch
 from nner_jax.inference import Model
@@ -27,13 +29,18 @@ class Trainee:
 
     def train(self, steps: int) -> int:
         """Builds batches and takes steps; returns the number of words."""
+        self._step += steps
+        return self._take(map(self._experiment.rows, range(self._step - steps, self._step)))
+
+    def compile(self) -> None:
+        self._take({rows.width: rows for rows in self._experiment.plan.batches()}.values())
+
+    def _take(self, batches: Iterable[Rows]) -> int:
         examples, words = self._experiment.examples, 0
-        for step in range(self._step, self._step + steps):
-            rows = self._experiment.rows(step)
+        for rows in batches:
             batch = place_batch(examples, rows, self._mesh)
             self._state, _ = self._stepper.step(self._state, batch, np.int32(0), np.zeros(1, bool))
             words += sum(examples.passages.slots[row].sum() for row in rows.passages if row)
-        self._step += steps
         jax.block_until_ready(self._state)
         return int(words)
 
@@ -48,7 +55,8 @@ def predicting(model: Model, texts: Sequence[str | Document], **options: float) 
     words = sum(count_words(text if isinstance(text, str) else text.text) for text in texts)
 
     def work() -> int:
-        model.predict(texts, **options)
+        # A copy has an empty cache of words, as if the text were new.
+        Model(dataclasses.replace(model.predictor)).predict(texts, **options)
         return words
 
     return work

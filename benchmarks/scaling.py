@@ -1,4 +1,4 @@
-"""How time and memory grow with the input, and how soon a cold command answers."""
+"""How time and memory grow with the input."""
 
 import dataclasses
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.ours import predicting
-from benchmarks.timing import alternate, spread
+from benchmarks.timing import alternate
 from nner_jax import Document
 from nner_jax.inference import Model
 from nner_jax.text import count_words, split_words
@@ -37,38 +37,35 @@ def pruning(model: Model, texts: Sequence[str], rounds: int) -> dict[str, Any]:
     return results
 
 
-def growth(model_dir: Path, texts: Sequence[str]) -> dict[str, Any]:
+def growth(model: str, texts: Sequence[str], scratch: Path, new_words: int) -> dict[str, Any]:
     """The `predict` command on a tenfold input; the time of a one-line run is taken off."""
-    source, output = model_dir.with_name("input"), model_dir.with_name("output.jsonl")
-    flags = [f"--model={model_dir}", f"--input={source}", f"--output={output}"]
+    source = scratch / "input"
+    flags = [f"--model={model}", f"--input={source}", f"--output={scratch / 'output.jsonl'}"]
 
-    def run(lines: list[str], one_document: bool) -> tuple[float, float]:
+    def run(lines: list[str], one_document: bool = False) -> tuple[float, float]:
         records = (json.dumps({"text": line}) for line in lines)
         source.write_text(" ".join(lines) if one_document else "\n".join(records))
         return _predict(flags)
 
-    run([*texts, "word " * 300], one_document=False)  # Fills the compilation cache.
-    start_up, _ = run(["word"], one_document=False)
+    def all_distinct(count: int) -> list[str]:
+        return [" ".join(f"w{at + n:x}" for n in range(32)) for at in range(0, count, 32)]
+
+    run([*texts, "word " * 300])  # Fills the compilation cache.
+    run(["word"])
+    start_up, _ = run(["word"])
     results = {}
-    for name, counts in {"lines": (10_000, 100_000), "one_document": (6_500, 65_000)}.items():
-        for count in counts:
-            lines = list(islice(cycle(texts), count))
+    for share in (10, 1):
+        real = list(islice(cycle(texts), 50_000 // share))
+        inputs = {"lines": real, "one_document": real, "distinct": all_distinct(new_words // share)}
+        for name, lines in inputs.items():
             seconds, megabytes = run(lines, name == "one_document")
-            results[f"{name}_{count}"] = {
-                "input_mb": round(source.stat().st_size / 1e6, 1),
+            words = sum(map(count_words, lines))
+            results[f"{name}_{words}"] = {
                 "seconds": round(seconds, 1),
-                "microseconds_per_word": round(
-                    (seconds - start_up) / sum(map(count_words, lines)) * 1e6, 1
-                ),
+                "microseconds_per_word": round((seconds - start_up) / words * 1e6, 1),
                 "peak_mb": round(megabytes),
             }
     return results
-
-
-def cold_start(model_dir: Path, rounds: int) -> dict[str, float]:
-    flags = [f"--model={model_dir}", "--text=The IL-2 gene is active in T cells."]
-    _predict(flags)
-    return spread(_predict(flags)[0] for _ in range(rounds))
 
 
 # A child's own peak: `ru_maxrss` would start from its parent's size.

@@ -1,6 +1,8 @@
 """spaCy's span categoriser in its efficiency config, with spans of 1 to 10 words."""
 
+import random
 from collections.abc import Sequence
+from pathlib import Path
 
 import spacy
 from spacy.cli.init_config import init_config
@@ -9,7 +11,7 @@ from spacy.training import Example
 from spacy.util import load_model_from_config, minibatch
 
 from benchmarks.timing import Work
-from nner_jax import Document
+from nner_jax import Document, Entity
 from nner_jax.text import count_words
 
 
@@ -35,15 +37,12 @@ class SpanCat:
 
         return work
 
-    def predicting(self, texts: Sequence[str], batch_size: int) -> Work:
-        by_length, words = sorted(texts, key=len), sum(map(count_words, texts))
-
-        def work() -> int:
-            for doc in self._nlp.pipe(by_length, batch_size=batch_size):
-                [(span.start_char, span.end_char, span.label_) for span in doc.spans["sc"]]
-            return words
-
-        return work
+    def learn(self, folder: Path) -> None:
+        """Trains for one epoch, and saves the result."""
+        random.Random(0).shuffle(self._examples)
+        self.training(8)()
+        with self._nlp.use_params(self._optimizer.averages):
+            self._nlp.to_disk(folder)
 
     def _example(self, document: Document) -> Example:
         gold: Doc = self._nlp.make_doc(document.text)
@@ -52,3 +51,22 @@ class SpanCat:
             for entity in document.entities
         ]
         return Example(self._nlp.make_doc(document.text), gold)
+
+
+def predict(nlp: spacy.Language, texts: Sequence[str], batch_size: int = 32) -> list[Document]:
+    return [
+        Document(
+            text, tuple(Entity(x.start_char, x.end_char, x.label_, "") for x in doc.spans["sc"])
+        )
+        for text, doc in zip(texts, nlp.pipe(texts, batch_size=batch_size), strict=True)
+    ]
+
+
+def predicting(nlp: spacy.Language, texts: Sequence[str], batch_size: int) -> Work:
+    by_length, words = sorted(texts, key=len), sum(map(count_words, texts))
+
+    def work() -> int:
+        predict(nlp, by_length, batch_size)
+        return words
+
+    return work

@@ -1,12 +1,12 @@
 """Measures nner-jax and its peers side by side on GENIA. docs/speed.md gives the method.
 
-python -m benchmarks.speed --output=speed.json
+python -m benchmarks.speed [PART ...] --output=speed.json
 """
 
 import json
 import logging
 import os
-import platform
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -16,55 +16,124 @@ from typing import Any
 from absl import app, flags
 
 import nner_jax
+from benchmarks import cores
 from benchmarks.timing import alternate, best_of
 from nner_jax.allocator import keep_freed_memory
+from nner_jax.compilation_cache import cache_compilations
 from nner_jax.files import as_path, write_whole
+from nner_jax.model_folder import BUNDLED_MODEL
 
 OUTPUT = flags.DEFINE_string("output", None, "the JSON file to write", required=True)
 ROUNDS = flags.DEFINE_integer("rounds", 5, "timed turns for each contender", lower_bound=1)
-PEERS = ("predict_vs_spacy", "train_vs_spacy", "lstm_vs_pytorch", "transformer_vs_pytorch")
+SPACY = flags.DEFINE_string("spacy", "runs/spancat", "where the trained peer is kept")
+Results = Iterator[tuple[str, Any]]
 
 
-def measure(rounds: int, scratch: Path) -> Iterator[tuple[str, Any]]:
-    from benchmarks import kernels, ours, scaling, spacy_peer
-    from nner_jax.devices import cache_compilations
+def accuracy(scratch: Path) -> Results:
+    """Of the two models that `predict` times."""
+    import spacy
 
-    cache_compilations()
-    train, dev = nner_jax.read("genia:train"), nner_jax.read("genia:dev")
-    texts = [document.text for document in dev]
+    from benchmarks import spacy_peer
 
-    trainee, spancat = ours.Trainee("rbm_genia", train), spacy_peer.SpanCat(train[::40])
-    model = trainee.finish_epoch(threshold=0.45)  # Also compiles every shape.
+    gold = nner_jax.read("genia:dev")
+    texts = [each.text for each in gold]
+    found = nner_jax.load().predict(texts), spacy_peer.predict(spacy.load(_spancat()), texts)
+    scores = (nner_jax.evaluate(gold, predictions=each)["f1"] for each in found)
+    yield "dev_f1", dict(zip(("ours", "spacy"), scores, strict=True))
+
+
+def predict(scratch: Path) -> Results:
+    models, texts = {"ours": str(BUNDLED_MODEL), "spacy": _spancat()}, scratch / "texts.json"
+    texts.write_text(json.dumps(_texts("genia:dev", "genia:test")))
+    yield "predict_vs_spacy_one_core", cores.compare(models, texts, 1, ROUNDS.value)
+    yield "predict_vs_spacy", cores.compare(models, texts, 2, ROUNDS.value)
+    yield "cold_predict_vs_spacy", cores.cold_start(models, ROUNDS.value)
+
+
+def train(scratch: Path) -> Results:
+    from benchmarks import ours, spacy_peer
+
+    documents = nner_jax.read("genia:train")
+    trainee, spancat = ours.Trainee("rbm_genia", documents), spacy_peer.SpanCat(documents[::80])
+    trainee.compile()
     peer, size = best_of(spancat.training, (8, 32, 128))
-    timings = alternate({"ours": lambda: trainee.train(50), "spacy": peer}, rounds)
+    timings = alternate({"ours": lambda: trainee.train(30), "spacy": peer}, ROUNDS.value)
     yield "train_vs_spacy", timings | {"peer_batch_size": size}
 
-    peer, size = best_of(lambda size: spancat.predicting(texts[::3], size), (8, 32, 128, 512))
-    timings = alternate({"ours": ours.predicting(model, texts), "spacy": peer}, rounds)
-    yield "predict_vs_spacy", timings | {"peer_batch_size": size}
 
-    yield "lstm_vs_pytorch", kernels.lstm(dev, rounds)
-    yield "transformer_vs_pytorch", kernels.transformer(dev[::3], rounds)
+def encoders(scratch: Path) -> Results:
+    from benchmarks import kernels
 
-    model.save(scratch / "model")
-    yield "cold_predict_seconds", scaling.cold_start(scratch / "model", rounds)
-    yield "growth", scaling.growth(scratch / "model", texts)
-    bensc = ours.Trainee("bensc_lstm_genia", train).finish_epoch(threshold=0.2)
-    yield "bensc_pruned_vs_exhaustive", scaling.pruning(bensc, texts, min(rounds, 3))
+    dev = nner_jax.read("genia:dev")
+    yield "lstm_vs_pytorch", kernels.lstm(dev[::2], ROUNDS.value)
+    yield "transformer_vs_pytorch", kernels.transformer(dev[::6], ROUNDS.value, "float32")
+
+
+def bfloat16(scratch: Path) -> Results:
+    from benchmarks import kernels
+
+    sentences = nner_jax.read("genia:dev")[::6]
+    yield (
+        "transformer_vs_pytorch_bfloat16",
+        kernels.transformer(sentences, ROUNDS.value, "bfloat16"),
+    )
+
+
+def growth(scratch: Path) -> Results:
+    from benchmarks import scaling
+
+    yield "growth", scaling.growth(str(BUNDLED_MODEL), _texts("genia:train"), scratch, 10_000_000)
+
+
+def pruning(scratch: Path) -> Results:
+    from benchmarks import ours, scaling
+
+    bensc = ours.Trainee("bensc_lstm_genia", nner_jax.read("genia:train")).finish_epoch(0.2)
+    timings = scaling.pruning(bensc, _texts("genia:dev"), min(ROUNDS.value, 3))
+    yield "bensc_pruned_vs_exhaustive", timings
+
+
+PARTS = {x.__name__: x for x in (accuracy, predict, train, encoders, bfloat16, growth, pruning)}
+
+
+def _texts(*splits: str) -> list[str]:
+    return [document.text for document in nner_jax.read(splits)]
+
+
+def _spancat() -> str:
+    from benchmarks.spacy_peer import SpanCat
+
+    if not (folder := Path(SPACY.value)).exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        SpanCat(nner_jax.read("genia:train")).learn(folder)
+    return str(folder)
+
+
+def _machine() -> dict[str, Any]:
+    described = Path("/proc/cpuinfo").read_text()
+    return {
+        "processor": "".join(re.findall(r"model name\s*: (.*)", described)[:1]),
+        "has_bfloat16": "bf16" in described,
+        "cores": len(os.sched_getaffinity(0)),
+    }
 
 
 def main(argv: Sequence[str]) -> None:
+    names = argv[1:] or list(PARTS)
+    if unknown := [name for name in names if name not in PARTS]:
+        raise app.UsageError(f"unknown part {unknown[0]}. Choose from {', '.join(PARTS)}.")
     os.environ["JAX_PLATFORMS"] = "cpu"
     logging.getLogger().setLevel(logging.ERROR)
     keep_freed_memory()  # As the command line does. The peers share this process, and the gain.
+    cache_compilations()
     details = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name, result in measure(ROUNDS.value, Path(scratch)):
+        for name, result in (each for part in names for each in PARTS[part](Path(scratch))):
             print(name, json.dumps(result), flush=True)
             details[name] = result
     results = {
-        "ratios": {name: details[name]["ratio"]["median"] for name in PEERS},
-        "machine": {"processor": platform.machine(), "cores": os.cpu_count()},
+        "ratios": {name: x["ratio"]["median"] for name, x in details.items() if "ratio" in x},
+        "machine": _machine(),
         "versions": {name: version(name) for name in ("jax", "torch", "spacy", "transformers")},
         **details,
     }

@@ -18,7 +18,8 @@ from nner_jax.encoders.base import PREPARED, Encoder
 from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.layers.dropout import Dropout
 from nner_jax.layers.merging import Given, places_in
-from nner_jax.layers.recurrence import BiLstm, Weights, project_inputs, run_lstms, run_projected
+from nner_jax.layers.projected import project_inputs, run_projected
+from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
 from nner_jax.pretrained.vectors import initial_vectors, word_storage
 
 # Raw text has no tags, so this share of the training rows hides its own.

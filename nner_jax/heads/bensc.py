@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, Bool, Float
 
 from nner_jax.batching import Batch
@@ -51,7 +50,7 @@ class BenscHead(Head):
         if config.prune_gaps:
             logits.append(self.inside(vectors, training=True))
         wanted = candidates.word_targets(batch.targets, vectors.shape[1])[: len(logits)]
-        errors = optax.sigmoid_binary_cross_entropy(jnp.stack(logits), wanted)
+        errors = nn.softplus(jnp.stack(logits)) - jnp.stack(logits) * wanted  # Cross-entropy.
         boundary_loss = jnp.where(batch.segments > 0, errors, 0).sum()
         if config.tasks == "boundaries":
             return boundary_loss

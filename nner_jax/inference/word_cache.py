@@ -1,6 +1,7 @@
 """A lexicon that remembers what an encoder computes from a word alone."""
 
 import functools
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from nner_jax.encoders.base import PREPARED, Encoder
 
 CAPACITY = 8192  # Spellings; more than a batch can hold.
 # Words are always computed this many at a time, so a result never depends on its company.
-BLOCK = 64
+BLOCK = 256
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -33,6 +34,8 @@ class WordCache:
         self._lock = threading.Lock()
 
     def look_up(self, words: Words) -> Table:
+        with self._lock:  # Ahead of the batches, since full blocks waste nothing.
+            self._hold(words.spellings[:CAPACITY])
         return {"slots": np.ones(len(words.forms), np.int32)}
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
@@ -41,7 +44,8 @@ class WordCache:
         with self._lock:
             self._hold(spellings)
             places = np.array([self._places[word] for word in spellings])
-            return {PREPARED: self._table[places[which]]}
+            prepared = _aligned((*which.shape, *self._table.shape[1:]))
+            return {PREPARED: self._table.take(places[which], 0, prepared, mode="clip")}
 
     def _hold(self, spellings: Sequence[str]) -> None:
         missing = []
@@ -52,8 +56,8 @@ class WordCache:
                 missing.append(word)
         for start in range(0, len(missing), BLOCK):
             block = missing[start : start + BLOCK]
-            inputs = self._encoder.lexicon.spell((block * BLOCK)[:BLOCK])
-            inputs = {name: array[None] for name, array in inputs.items()}
+            inputs = self._encoder.lexicon.spell(block)
+            inputs = {name: np.resize(x, (1, BLOCK, *x.shape[1:])) for name, x in inputs.items()}
             prepared = np.asarray(_prepare(self._encoder, self._variables, inputs))[0]
             if not len(self._table):
                 self._table = np.empty((CAPACITY, *prepared.shape[1:]), prepared.dtype)
@@ -61,3 +65,10 @@ class WordCache:
                 is_full = len(self._places) == CAPACITY
                 place = self._places.popitem(last=False)[1] if is_full else len(self._places)
                 self._table[place], self._places[word] = values, place
+
+
+def _aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """JAX takes an array without a copy if it starts at a multiple of 64 bytes."""
+    size = math.prod(shape)
+    room = np.empty(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)

@@ -53,39 +53,6 @@ class BiLstm(nn.Module):
         return jnp.concatenate([forward, backward[::-1]], axis=-1).swapaxes(0, 1)
 
 
-def project_inputs(weights: Any, inputs: Float[Array, "*rows D"]) -> Float[Array, "*rows 2 gates"]:
-    """What the inputs add to the gates of a `BiLstm` with these weights."""
-    sides = weights["forward"], weights["backward"]
-    return jnp.stack([inputs @ x["kernel"][: inputs.shape[-1]] + x["bias"] for x in sides], axis=-2)
-
-
-def run_projected(
-    weights: Any, projected: Float[Array, "R W 2 gates"], segments: Int[Array, "R W"]
-) -> Float[Array, "R W both"]:
-    """The result of that `BiLstm`, from `project_inputs`. For prediction."""
-    rows, width, _, gates = projected.shape
-    size = gates // 4
-    kernels = [weights[side]["kernel"][-size:] for side in ("forward", "backward")]
-    joined = jnp.pad(segments[:, 1:] == segments[:, :-1], ((0, 0), (1, 1))).T[..., None]
-
-    def step(states: list[State], time: Array) -> tuple[list[State], list[Array]]:
-        results = []
-        for side, (output, memory) in enumerate(states):
-            slot = width - 1 - time if side else time
-            keep = joined[slot + side]
-            total = projected[:, slot, side] + (output * keep) @ kernels[side]
-            results.append(_cell(jnp.split(total, 4, axis=-1), memory * keep))
-        return results, [output for output, _ in states]  # The old ones: see `_forward`.
-
-    zero = jnp.zeros((rows, size))
-    finals, earlier = jax.lax.scan(step, [(zero, zero)] * 2, jnp.arange(width))
-    forward, backward = (
-        jnp.concatenate([outputs[1:], last[None]])
-        for (last, _), outputs in zip(finals, earlier, strict=True)
-    )
-    return jnp.concatenate([forward, backward[::-1]], axis=-1).swapaxes(0, 1)
-
-
 @jax.custom_vjp
 def run_lstms(directions: list[Direction]) -> list[Float[Array, "T B H"]]:
     """The outputs of each direction.

@@ -1,0 +1,69 @@
+"""Rebuilds the bundled model from `open-text` and GENIA's training split. It resumes.
+
+python -m benchmarks.bundled --output=DIR [--runs=runs]
+"""
+
+import logging
+import math
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from absl import app, flags
+
+import nner_jax
+from nner_jax import Document
+from nner_jax.allocator import keep_freed_memory
+from nner_jax.files import as_path
+from nner_jax.inference import save_predictors
+from nner_jax.text import split_words
+
+OUTPUT = flags.DEFINE_string("output", None, "the model folder to write")
+RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
+PRETRAINING_STEPS = 10_000
+TAUGHT_WORDS = 800_000
+BLOCK_SENTENCES = 8
+
+
+def nearest_to_genia(path: Path) -> list[Document]:
+    """The blocks of sentences whose words are most typical of GENIA (Moore and Lewis 2010)."""
+    lines = [line.text for line in nner_jax.read(path, "lines")]
+    blocks = [
+        " ".join(lines[at : at + BLOCK_SENTENCES]) for at in range(0, len(lines), BLOCK_SENTENCES)
+    ]
+    words = [split_words(block.lower())[0] for block in blocks]
+    theirs = Counter(word for block in words for word in block)
+    ours = Counter(x for d in nner_jax.read("genia:train") for x in split_words(d.text.lower())[0])
+    odds = {word: math.log((ours[word] + 0.5) / (theirs[word] + 3)) for word in theirs}
+    order = np.argsort([-np.mean([odds[word] for word in block]) for block in words], kind="stable")
+    within = np.cumsum([len(words[index]) for index in order]) <= TAUGHT_WORDS
+    return [
+        Document(blocks[index]) for index in np.random.default_rng(0).permutation(order[within])
+    ]
+
+
+def main(argv: Sequence[str]) -> None:
+    if not OUTPUT.value or Path(OUTPUT.value).exists():
+        raise app.UsageError("--output must name a folder that does not exist yet.")
+    keep_freed_memory()
+    logging.getLogger("nner_jax").setLevel(logging.INFO)
+    text, runs = Path(os.environ["NNER_DATA_DIR"], "open-text"), Path(RUNS.value)
+    start = {"init_from": runs / "pretrained"}
+    nner_jax.pretrain(text, start["init_from"], {"train.max_steps": PRETRAINING_STEPS})
+    teachers = {"bensc_minilm_genia": {}, "rbm_genia_pretrained": start}
+    for name, overrides in teachers.items():
+        if not (runs / name / "results.json").exists():
+            nner_jax.train(name, runs / name, overrides)
+    taught = {
+        "teacher": [runs / name for name in teachers],
+        "data.unlabelled": nearest_to_genia(text / "pubmed-corpora.txt.gz"),
+    }
+    nner_jax.train("rbm_genia_pretrained", runs / "bundled", start | taught)
+    model = nner_jax.load(runs / "bundled")
+    save_predictors([model.predictor], as_path(OUTPUT.value), np.float16)
+
+
+if __name__ == "__main__":
+    app.run(main)
