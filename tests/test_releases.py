@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import nner_jax
-from nner_jax.config import DataConfig
-from nner_jax.config.versions import RULES
+from nner_jax.config import DataConfig, resolve, validate
+from nner_jax.config.versions import RULES, as_begun, completed
 from nner_jax.training.splits import load_splits
 from tests.helpers import ROOT, checkpoints, metrics
 
@@ -51,3 +51,10 @@ def test_an_old_workdir_keeps_its_held_out_split(tmp_path):
     for path, fingerprint in released.items():
         splits = load_splits(DataConfig(train=str(path)), 3, RULES[1])
         assert splits.fingerprints(RULES[1])["dev"].endswith(fingerprint)
+
+
+def test_the_command_of_each_released_config_still_resumes_its_run():
+    for name, saved in json.loads((VERSION_1 / "bundled_configs.json").read_text()).items():
+        recorded = validate(completed(saved, 1))
+        assert as_begun(resolve(name, {}), recorded, 1) == recorded, name
+        assert as_begun(resolve(name, {"train.epochs": 77}), recorded, 1) != recorded

@@ -39,8 +39,7 @@ def test_pretraining_learns_resumes_and_is_a_start(text, corpus, tmp_path, monke
         with pytest.raises(ZeroDivisionError):
             nner_jax.pretrain(text, tmp_path / "broken", SMALL)
     nner_jax.pretrain(text, tmp_path / "broken", SMALL)
-    ours, theirs = (nner_jax.model_folder.read(tmp_path / x / "model") for x in ("whole", "broken"))
-    assert all((ours.tensors[name] == theirs.tensors[name]).all() for name in ours.tensors)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
     with pytest.raises(InputError, match=r"data\.unlabelled was"):
         nner_jax.pretrain([Document("Other text.")], tmp_path / "whole", SMALL)
 

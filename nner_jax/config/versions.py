@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from nner_jax.config.schema import Config
+from nner_jax.config.schema import SPLITS, Config
 from nner_jax.config.validation import section_class, settings_of, validate
 from nner_jax.errors import InputError
 
@@ -41,14 +41,26 @@ IMPLIED: dict[int, dict[str, Any]] = {
     },
     2: {},
 }
-# Keys that bundled configs have changed since a version. Its runs keep their own values.
-RETUNED = {
-    1: (
-        *("encoder.affix_size", "encoder.capitals", "encoder.context", "encoder.neighbour_weight"),
-        *("encoder.character_window", "encoder.open_vocabulary", "encoder.rare_word_dropout"),
-        *("encoder.spelling_dropout", "encoder.word_size", "train.weight_decay"),
-    ),
-    2: (),
+# For each version: what bundled configs now give the keys that they have changed since.
+RETUNED: dict[int, dict[str, tuple[Any, ...]]] = {
+    1: {
+        **{f"data.{split}": (f"genia_abstracts:{split}",) for split in SPLITS},
+        "encoder.affix_size": (64,),
+        "encoder.capitals": (0.03,),
+        "encoder.character_window": (8,),
+        "encoder.context": (128,),
+        "encoder.neighbour_weight": (0.1,),
+        "encoder.open_vocabulary": (True,),
+        "encoder.rare_word_dropout": (0.25,),
+        "encoder.spelling_dropout": (0.15,),
+        "encoder.word_size": (300,),
+        "head.score": ("classifier",),
+        "train.average": (0.995,),
+        "train.encoder_learning_rate": (0.0004,),
+        "train.layer_decay": (0.9,),
+        "train.weight_decay": (0.05,),
+    },
+    2: {},
 }
 
 
@@ -92,12 +104,15 @@ def completed(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
 
 
 def as_begun(config: Config, recorded: Config, version: int) -> Config:
-    """`config` with the old defaults that an old run has, so that the same command resumes it."""
+    """`config` with an old run's defaults and tuning, so that the same command resumes it."""
     settings = settings_of(config)
-    for key, implied in IMPLIED[version].items():
+    for key in IMPLIED[version] | RETUNED[version]:
         section, _, name = key.rpartition(".")
         now, then = (getattr(each, section) if section else each for each in (config, recorded))
-        is_default = hasattr(now, name) and getattr(now, name) == getattr(type(now), name)
-        if is_default and getattr(then, name, None) == implied:
-            (settings[section] if section else settings)[name] = implied
+        if not (hasattr(now, name) and hasattr(then, name)):
+            continue
+        new, old = getattr(now, name), getattr(then, name)
+        was_implied = new == getattr(type(now), name) and old == IMPLIED[version].get(key)
+        if was_implied or new in RETUNED[version].get(key, ()):
+            (settings[section] if section else settings)[name] = old
     return validate(settings)

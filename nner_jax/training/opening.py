@@ -33,7 +33,7 @@ def opened(
         if splits.train:
             teachers.check(Labels.of(splits.train))
     if config.data.unlabelled:
-        lessons = Lessons(PlainText(config.data, folder / "text"), teachers)
+        lessons = Lessons(PlainText(config.data, folder / workdir.SHARDS), teachers)
         contents["unlabelled"] = lessons.text.fingerprint()
     record = workdir.Record(version, config, contents)
     if not hosts.all_agree(workdir.fingerprint(record)):

@@ -15,6 +15,7 @@ from nner_jax.pretrained.vector_files import to_word2vec
 from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.training import hosts
 from nner_jax.training.experiment import Experiment
+from nner_jax.training.lessons import Lessons
 from nner_jax.training.loop import fit
 from nner_jax.training.opening import opened
 from nner_jax.training.plain_text import PlainText
@@ -37,15 +38,23 @@ def pretrain(config: Config, folder: epath.Path, profile_steps: int = 0) -> None
     left_out = [each for split in SPLITS for each in read_split(config.data, split)]
     with opened(config, folder, FORMAT_VERSION, Splits([], [], left_out)) as (origin, lessons):
         assert lessons
-        encoder = config.encoder
-        if isinstance(encoder, LstmConfig) and not (origin or encoder.vectors):
-            path = lessons.text.folder / "vectors.bin"
-            hosts.on_primary(lambda: _write_vectors(lessons.text, encoder, path))
-            own = dataclasses.replace(encoder, vectors=str(path))
-            config = dataclasses.replace(config, encoder=own)
+        if isinstance(config.encoder, LstmConfig) and not (origin or config.encoder.vectors):
+            experiment = _with_counted_vectors(config, config.encoder, lessons)
+        else:
+            experiment = Experiment(config, [], origin, lessons=lessons)
         threshold = lessons.teachers.threshold if lessons.teachers else USUAL_THRESHOLD
-        experiment = Experiment(config, [], origin, lessons=lessons)
         fit(experiment, folder, (), threshold, profile_steps)
+
+
+def _with_counted_vectors(config: Config, settings: LstmConfig, lessons: Lessons) -> Experiment:
+    path = lessons.text.folder / "vectors.bin"
+    hosts.on_primary(lambda: _write_vectors(lessons.text, settings, path))
+    from_file = dataclasses.replace(settings, vectors=str(path))
+    experiment = Experiment(dataclasses.replace(config, encoder=from_file), [], lessons=lessons)
+    # The model does not depend on where its workdir lay.
+    network = experiment.network
+    experiment.network = network.clone(encoder=network.encoder.clone(config=settings))
+    return experiment
 
 
 def _write_vectors(text: PlainText, config: LstmConfig, path: epath.Path) -> None:

@@ -29,7 +29,8 @@ _FREE_KEYS = (
     "train.log_every",
     "train.shard_parameters",
 )
-_OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", "text")
+SHARDS = "text-shards"
+_OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", SHARDS)
 
 
 class Record(NamedTuple):
@@ -93,7 +94,7 @@ def claim(workdir: epath.Path, run: Record) -> None:
             )
     saved = {"format_version": run.version, "config": settings_to_save(run.config)}
     write_whole(record, json.dumps(saved | {"corpus": run.corpus}, indent=2).encode())
-    for folder in (workdir, workdir / "model", workdir / "text"):
+    for folder in (workdir, workdir / "model", workdir / SHARDS):
         remove_partial_files(folder)
 
 
@@ -108,7 +109,7 @@ def fingerprint(run: Record) -> int:
 
 
 def _holds_results(workdir: epath.Path) -> bool:
-    folders = [workdir / name for name in ("checkpoints", "folds", "text")]
+    folders = [workdir / name for name in ("checkpoints", "folds", SHARDS)]
     return (workdir / "model").exists() or any(map(children, folders))
 
 
