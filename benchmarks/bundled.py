@@ -51,7 +51,8 @@ def main(argv: Sequence[str]) -> None:
     logging.getLogger("nner_jax").setLevel(logging.INFO)
     text, runs = Path(os.environ["NNER_DATA_DIR"], "open-text"), Path(RUNS.value)
     start = {"init_from": runs / "pretrained"}
-    nner_jax.pretrain(text, start["init_from"], {"train.max_steps": PRETRAINING_STEPS})
+    if not (start["init_from"] / "model").exists():
+        nner_jax.pretrain(text, start["init_from"], {"train.max_steps": PRETRAINING_STEPS})
     teachers = {"bensc_minilm_genia": {}, "rbm_genia_pretrained": start}
     for name, overrides in teachers.items():
         if not (runs / name / "results.json").exists():

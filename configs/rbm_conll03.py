@@ -7,4 +7,7 @@ from nner_jax.config import bundled, use_corpus
 
 
 def get_config():
-    return use_corpus(bundled("rbm_genia"), "conll03")
+    config = use_corpus(bundled("custom"), "conll03")
+    config.encoder.capitals = 0.06  # It has many headlines.
+    config.train.epochs = 12
+    return config

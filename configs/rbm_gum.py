@@ -7,9 +7,6 @@ from nner_jax.config import bundled, use_corpus
 
 
 def get_config():
-    config = use_corpus(bundled("rbm_genia"), "gum")
-    # A type often depends on a noun that the small training set lacks.
-    config.encoder.update(freeze_vectors=True, extra_words=30_000, word_size=300)
-    config.encoder.rare_word_dropout = 0.1
-    config.train.epochs = 9
+    config = use_corpus(bundled("custom"), "gum")
+    config.train.update(max_steps=1000, eval_every=1000)
     return config
