@@ -2,7 +2,7 @@
 
 python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
 
-The parts are start, draws and curve; see docs/small_data.md. They need bc5cdr/ in NNER_DATA_DIR.
+The parts are start, teacher, draws and curve. They need bc5cdr/ in NNER_DATA_DIR.
 """
 
 import os
@@ -51,6 +51,15 @@ def start() -> Iterator[str]:
     yield f"  on GENIA's test set {after['f1']:.2%}, and before {before['f1']:.2%}"
 
 
+def teacher() -> Iterator[str]:
+    data = {"data.train": CORPUS / "train-200.tsv", "data.test": TEST}
+    workdir = Path(WORKDIR.value, "teacher-0")
+    outcome = train(Row("teacher", "custom_transformer", data), 0, workdir)
+    taught = {"teacher": workdir, "data.unlabelled": CORPUS / "train.tsv.gz", **STARTS["genia"]}
+    student, _ = run("taught", CORPUS / "train-200.tsv", 0, taught)
+    yield f"test F1: teacher {outcome['test']['f1']:.2%}, student {student['test']['f1']:.2%}"
+
+
 def draws() -> Iterator[str]:
     gold, held, losses = nner_jax.read(TEST), 0, []
     for seed in range(10):
@@ -89,7 +98,7 @@ def curve() -> Iterator[str]:
         axes.figure.savefig(PICTURE.value, metadata={"Date": None})
 
 
-PARTS = {part.__name__: part for part in (start, draws, curve)}
+PARTS = {part.__name__: part for part in (start, teacher, draws, curve)}
 
 
 def main(argv: Sequence[str]) -> None:

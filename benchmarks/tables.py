@@ -6,6 +6,12 @@ from typing import Any, NamedTuple
 
 ABLATION_EPOCHS = 2
 _FACTORED: dict[str, Any] = {"head.form": "factored"}
+# Takes from `custom` all that serves unseen names.
+_CLOSED: dict[str, Any] = {
+    **{"encoder.open_vocabulary": False, "encoder.word_size": 200, "encoder.affix_size": 0},
+    **{"encoder.character_window": 10, "encoder.rare_word_dropout": 0.5, "encoder.capitals": 0},
+    **{"encoder.spelling_dropout": 0, "encoder.neighbour_weight": 0, "train.weight_decay": 0},
+}
 
 
 class Row(NamedTuple):
@@ -55,23 +61,28 @@ TABLES = {
         _FINAL | _NESTING,
         [
             _whole("rbm_genia", 3),
-            Row("no_chart_genia", "rbm_genia", {"head.form": "no_chart"}, seeds=3),
+            _whole("rbm_genia_pretrained", 3),
+            Row("no_chart_genia", "rbm_genia_pretrained", {"head.form": "no_chart"}, seeds=3),
             _whole("rbm_gum", 3),
             Row("no_chart_gum", "rbm_gum", {"head.form": "no_chart"}, seeds=3),
-            Row("no_heads_gum", "rbm_gum", {"head.head_weight": 0}),
+            Row("no_heads_gum", "bensc_lstm_gum", {"head.kind": "rbm", "head.head_weight": 0}),
             _whole("bensc_lstm_gum"),
         ],
     ),
     "factored": Table(_FINAL, [Row("factored", "rbm_genia", _FACTORED, seeds=3)]),
-    "bundled": Table(
-        _FINAL, [Row("bundled", "rbm_genia", _FACTORED | {"train.epochs": 7}, seeds=3)]
+    "unseen": Table(
+        _FINAL | {"Unseen F1": "test.by_training.unseen.f1"},
+        [
+            Row("closed_gum", "rbm_gum", _CLOSED),
+            Row("spelled_gum", "rbm_gum", {"encoder.spelling_dropout": 0}),
+        ],
     ),
     "minilm": Table(_FINAL, [_whole("bensc_minilm_genia")]),
     "bert": Table(_FINAL, [_whole("bensc_bert_genia")]),
     "corpora": Table(
         _FINAL,
         [
-            *(Row(name, name, _FACTORED) for name in ("rbm_jnlpba", "rbm_litbank")),
+            *(Row(name, name, _FACTORED | _CLOSED) for name in ("rbm_jnlpba", "rbm_litbank")),
             _whole("bensc_lstm_litbank"),
         ],
     ),
