@@ -1,4 +1,4 @@
-"""Rebuilds the bundled model from `open-text` and GENIA's training split. It resumes.
+"""Builds a model to bundle, from `open-text` and GENIA's training split. It resumes.
 
 python -m benchmarks.bundled --output=DIR [--runs=runs]
 """

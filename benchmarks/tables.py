@@ -70,6 +70,9 @@ TABLES = {
         ],
     ),
     "factored": Table(_FINAL, [Row("factored", "rbm_genia", _FACTORED, seeds=3)]),
+    "bundled": Table(
+        _FINAL, [Row("bundled", "rbm_genia", _FACTORED | {"train.epochs": 7}, seeds=3)]
+    ),
     "unseen": Table(
         _FINAL | {"Unseen F1": "test.by_training.unseen.f1"},
         [
