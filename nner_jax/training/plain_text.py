@@ -52,7 +52,8 @@ class PlainText:
         """Writes the shards, once, without the sentences of `annotated`."""
         if (self.folder / "index.json").exists():
             return
-        copies, sizes, left_out = Copies(annotated, _RULES), [], 0
+        sizes: list[int] = []
+        copies, left_out = Copies(annotated, _RULES), 0
         for chunk in counted(
             split_by_size(self._read(self._reading()), SHARD_CHARACTERS), "shards"
         ):

@@ -28,7 +28,8 @@ USUAL_WORDS = 40_000
 
 def pretrain(config: Config, folder: epath.Path, profile_steps: int = 0) -> None:
     """The sentences of any annotated splits in `config` are only left out of the text."""
-    if not (config.teacher or getattr(config.encoder, "neighbour_weight", 0)):
+    learns_alone = isinstance(config.encoder, LstmConfig) and config.encoder.neighbour_weight > 0
+    if not (config.teacher or learns_alone):
         raise InputError(
             "config: pretrain has nothing to learn from. It needs a teacher, or an LSTM with "
             "encoder.neighbour_weight above 0."

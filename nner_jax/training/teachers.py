@@ -83,15 +83,15 @@ def soft_targets(
     marked, weights = [], []
     for document, own in zip(documents, answers, strict=True):
         entities = []
-        for start, end, names, weight in own:
+        for start, end, names, share in own:
             if known := tuple(name for name in names if name in labels.names):
                 entities.append(Entity(start, end, "", ""))
-                weights.append((labels.class_of(known), weight))
+                weights.append((labels.class_of(known), share))
         marked.append(dataclasses.replace(document, entities=tuple(entities)))
     first, last = locate_entities(words, marked).T
     label, weight = np.array(weights, np.float32).reshape(-1, 2).T
     # A row has a place for each slot, so a sentence keeps as many of its likeliest as it has words.
-    sentence = np.searchsorted(words.sentence_edges, first, "right") - 1
+    sentence: np.ndarray = np.digitize(first, words.sentence_edges) - 1
     order = np.lexsort((-weight, sentence))
     rank = np.arange(len(order)) - np.searchsorted(sentence[order], sentence[order])
     room = np.append(np.diff(words.sentence_edges), 0)[sentence[order]]
