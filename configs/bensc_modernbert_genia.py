@@ -1,4 +1,4 @@
-"""BENSC on ModernBERT-base, with context. Not yet run to its end, so not tuned.
+"""BENSC on ModernBERT-base, with context. docs/results.md gives its time and score.
 
 nner-jax --config=bensc_modernbert_genia
 """
@@ -8,6 +8,7 @@ from nner_jax.config import bundled
 
 def get_config():
     config = bundled("bensc_minilm_genia")
-    config.encoder.model = "answerdotai/ModernBERT-base"
-    config.train.update(encoder_learning_rate=1e-4, layer_decay=0.96)
+    config.encoder.update(model="answerdotai/ModernBERT-base", precision="bfloat16", dropout=0.0)
+    config.train.update(encoder_learning_rate=1.2e-4, layer_decay=0.97, average=0.0)
+    config.train.update(max_steps=1000, eval_every=1000, checkpoint_every=250)
     return config

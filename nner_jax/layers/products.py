@@ -1,5 +1,6 @@
 """Matrix products of bfloat16 factors."""
 
+import math
 from typing import Any
 
 import flax.linen as nn
@@ -30,8 +31,23 @@ def _forward(inputs: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
 
 def _backward(rounded: tuple[Array, Array], d_outputs: Array) -> tuple[Array, Array]:
     (inputs, kernel), d_outputs = rounded, d_outputs.astype(jnp.bfloat16)
-    d_kernel = _multiply(inputs.reshape(-1, len(kernel)).T, d_outputs.reshape(-1, kernel.shape[1]))
-    return _multiply(d_outputs, kernel.T), d_kernel
+    by_column = _transposed(inputs.reshape(-1, len(kernel)))
+    d_kernel = _multiply(by_column, d_outputs.reshape(-1, kernel.shape[1]))
+    return _multiply(d_outputs, _transposed(kernel)), d_kernel
+
+
+def _transposed(matrix: Float[Array, "I O"]) -> Float[Array, "O I"]:
+    """On a CPU, a product that XLA has merged with a transposition falls back to float32.
+
+    So the values are moved first: as plain bits, and in tiles that fit the cache.
+    """
+    if jax.default_backend() != "cpu":
+        return matrix.T
+    height, width = matrix.shape
+    side, settle = math.gcd(height, width, 32), jax.lax.optimization_barrier
+    tiles = matrix.view(jnp.uint16).reshape(height // side, side, width // side, side)
+    tiles = settle(tiles.transpose(2, 0, 1, 3).ravel()).reshape(width // side, -1, side, side)
+    return settle(tiles.transpose(0, 3, 1, 2).ravel()).reshape(width, height).view(matrix.dtype)
 
 
 half_product.defvjp(_forward, _backward)
