@@ -80,8 +80,9 @@ TABLES = {
             Row("spelled_gum", "rbm_gum", {"encoder.spelling_dropout": 0}),
         ],
     ),
-    "minilm": Table(_FINAL, [_whole("bensc_minilm_genia")]),
-    "bert": Table(_FINAL, [_whole("bensc_bert_genia")]),
+    "transformers": Table(
+        _FINAL | _NESTING, [_whole(f"bensc_{x}_genia") for x in ("minilm", "bert", "modernbert")]
+    ),
     "corpora": Table(
         _FINAL,
         [
