@@ -23,7 +23,7 @@ from nner_jax.text import split_words
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write")
 RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
 PRETRAINING_STEPS = 10_000
-TAUGHT_WORDS = 800_000
+TAUGHT_WORDS = 400_000
 BLOCK_SENTENCES = 8
 
 
@@ -50,10 +50,11 @@ def main(argv: Sequence[str]) -> None:
     keep_freed_memory()
     logging.getLogger("nner_jax").setLevel(logging.INFO)
     text, runs = Path(os.environ["NNER_DATA_DIR"], "open-text"), Path(RUNS.value)
-    start = {"init_from": runs / "pretrained"}
-    if not (start["init_from"] / "model").exists():
-        nner_jax.pretrain(text, start["init_from"], {"train.max_steps": PRETRAINING_STEPS})
-    teachers = {"bensc_minilm_genia": {}, "rbm_genia_pretrained": start}
+    start: dict[str, object] = {"init_from": runs / "pretrained"}
+    if not (runs / "pretrained" / "model").exists():
+        nner_jax.pretrain(text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS})
+    start["encoder.precision"] = "bfloat16"
+    teachers = {"bensc_modernbert_genia": {}, "rbm_genia_pretrained": start}
     for name, overrides in teachers.items():
         if not (runs / name / "results.json").exists():
             nner_jax.train(name, runs / name, overrides)

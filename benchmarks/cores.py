@@ -17,7 +17,7 @@ _COLD_SPACY = "import sys, spacy; print(list(spacy.load(sys.argv[1])(sys.argv[2]
 
 
 def compare(models: dict[str, str], texts: Path, cores: int, rounds: int) -> dict[str, Any]:
-    """`models` has the folders of "ours" and "spacy", and `texts` a JSON list."""
+    """`models` has the folder of each side, with "spacy" last, and `texts` a JSON list."""
     with contextlib.ExitStack() as stack:
         works = {
             side: stack.enter_context(_workers(side, folder, texts, cores))
@@ -66,7 +66,7 @@ def _serve(side: str, folder: str, path: str) -> None:
 
     keep_freed_memory()
     texts = json.loads(Path(path).read_text())
-    if side == "ours":
+    if side != "spacy":
         import nner_jax
         from benchmarks.ours import predicting
         from nner_jax.compilation_cache import cache_compilations

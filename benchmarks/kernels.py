@@ -24,7 +24,7 @@ from nner_jax.training.experiment import BATCH_SLOTS
 ROW_LENGTH = 64  # What GENIA's sentences choose.
 
 
-def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
+def lstm(documents: Sequence[Document], rounds: int, precision: str) -> dict[str, Any]:
     """Forward, and backward to the weights and the inputs, at rbm_genia's sizes."""
     config, words = resolve("rbm_genia", {}).encoder, split_documents(documents)
     size = config.word_size + 2 * config.character_size + config.affix_size
@@ -34,7 +34,7 @@ def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
         (jax.device_put(random.standard_normal((*b.segments.shape, size), np.float32)), b.segments)
         for b in _batches(words, Vocabulary.of(words, True, 1), BATCH_SLOTS // ROW_LENGTH)
     ]
-    layer = BiLstm(config.hidden_size)
+    layer, dtype = BiLstm(config.hidden_size, precision == "bfloat16"), getattr(torch, precision)
     params = layer.init(jax.random.key(0), *batches[0])
     gradient = jax.jit(jax.grad(lambda *inputs: (layer.apply(*inputs) ** 2).sum(), (0, 1)))
 
@@ -43,13 +43,14 @@ def lstm(documents: Sequence[Document], rounds: int) -> dict[str, Any]:
             jax.block_until_ready(gradient(params, *batch))  # A training step waits for the last.
         return total
 
-    oracle = torch.nn.LSTM(size, config.hidden_size, bidirectional=True)
+    oracle = torch.nn.LSTM(size, config.hidden_size, bidirectional=True, dtype=dtype)
     lengths = np.sort(np.diff(words.sentence_edges))
 
     def theirs(batch_size: int) -> Work:
         groups = [lengths[at : at + batch_size] for at in range(0, len(lengths), batch_size)]
         inputs = [
-            torch.randn(group.max(), len(group), size, requires_grad=True) for group in groups
+            torch.randn(group.max(), len(group), size, dtype=dtype, requires_grad=True)
+            for group in groups
         ]
 
         def work() -> int:

@@ -11,7 +11,7 @@ from nner_jax import Document
 from nner_jax.batching import Rows
 from nner_jax.config import resolve
 from nner_jax.devices import mesh_of, place_batch
-from nner_jax.inference import Model
+from nner_jax.inference import Model, Predictor
 from nner_jax.text import count_words
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
@@ -20,8 +20,11 @@ from nner_jax.training.step import Stepper
 class Trainee:
     """Trains for one epoch in all, which is enough to predict a realistic number of entities."""
 
-    def __init__(self, config: str, documents: Sequence[Document]) -> None:
-        self._experiment = Experiment(resolve(config, {"train.epochs": 1}), documents)
+    def __init__(
+        self, config: str, documents: Sequence[Document], precision: str = "float32"
+    ) -> None:
+        overrides = {"train.epochs": 1, "encoder.precision": precision}
+        self._experiment = Experiment(resolve(config, overrides), documents)
         self._mesh = mesh_of(jax.devices()[:1])
         self._stepper = Stepper(self._experiment, self._mesh)
         self._state = self._stepper.initial_state()
@@ -49,6 +52,12 @@ class Trainee:
         self.train(max(0, experiment.total_steps - self._step))
         variables = jax.tree.map(jax.numpy.copy, self._state.variables)
         return Model(experiment.predictor(variables, threshold, self._mesh))
+
+
+def in_precision(predictor: Predictor, precision: str) -> Predictor:
+    encoder = predictor.network.encoder
+    encoder = encoder.clone(config=dataclasses.replace(encoder.config, precision=precision))
+    return dataclasses.replace(predictor, network=predictor.network.clone(encoder=encoder))
 
 
 def predicting(model: Model, texts: Sequence[str | Document], **options: float) -> Work:

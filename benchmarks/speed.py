@@ -3,6 +3,7 @@
 python -m benchmarks.speed [PART ...] --output=speed.json
 """
 
+import functools
 import json
 import logging
 import os
@@ -30,20 +31,23 @@ Results = Iterator[tuple[str, Any]]
 
 
 def accuracy(scratch: Path) -> Results:
-    """Of the two models that `predict` times."""
+    """Of the models that `predict` times."""
     import spacy
 
     from benchmarks import spacy_peer
 
     gold = nner_jax.read("genia:dev")
     texts = [each.text for each in gold]
-    found = nner_jax.load().predict(texts), spacy_peer.predict(spacy.load(_spancat()), texts)
-    scores = (nner_jax.evaluate(gold, predictions=each)["f1"] for each in found)
-    yield "dev_f1", dict(zip(("ours", "spacy"), scores, strict=True))
+    found = {name: nner_jax.load(path).predict(texts) for name, path in _ours(scratch).items()}
+    found["spacy"] = spacy_peer.predict(spacy.load(_spancat()), texts)
+    yield (
+        "dev_f1",
+        {name: nner_jax.evaluate(gold, predictions=x)["f1"] for name, x in found.items()},
+    )
 
 
 def predict(scratch: Path) -> Results:
-    models, texts = {"ours": str(BUNDLED_MODEL), "spacy": _spancat()}, scratch / "texts.json"
+    models, texts = _ours(scratch) | {"spacy": _spancat()}, scratch / "texts.json"
     texts.write_text(json.dumps(_texts("genia:dev", "genia:test")))
     yield "predict_vs_spacy_one_core", cores.compare(models, texts, 1, ROUNDS.value)
     yield "predict_vs_spacy", cores.compare(models, texts, 2, ROUNDS.value)
@@ -54,29 +58,26 @@ def train(scratch: Path) -> Results:
     from benchmarks import ours, spacy_peer
 
     documents = nner_jax.read("genia:train")
-    trainee, spancat = ours.Trainee("rbm_genia", documents), spacy_peer.SpanCat(documents[::80])
-    trainee.compile()
-    peer, size = best_of(spancat.training, (8, 32, 128))
-    timings = alternate({"ours": lambda: trainee.train(30), "spacy": peer}, ROUNDS.value)
+    works = {}
+    for name, precision in {"ours": "float32", "bfloat16": "bfloat16"}.items():
+        trainee = ours.Trainee("rbm_genia", documents, precision)
+        trainee.compile()
+        works[name] = functools.partial(trainee.train, 20)
+    peer, size = best_of(spacy_peer.SpanCat(documents[::80]).training, (8, 32, 128))
+    timings = alternate(works | {"spacy": peer}, ROUNDS.value)
     yield "train_vs_spacy", timings | {"peer_batch_size": size}
 
 
-def encoders(scratch: Path) -> Results:
+def encoders(scratch: Path, precision: str = "float32") -> Results:
     from benchmarks import kernels
 
-    dev = nner_jax.read("genia:dev")
-    yield "lstm_vs_pytorch", kernels.lstm(dev[::2], ROUNDS.value)
-    yield "transformer_vs_pytorch", kernels.transformer(dev[::6], ROUNDS.value, "float32")
+    dev, suffix = nner_jax.read("genia:dev"), "" if precision == "float32" else f"_{precision}"
+    yield f"lstm_vs_pytorch{suffix}", kernels.lstm(dev[::2], ROUNDS.value, precision)
+    yield f"transformer_vs_pytorch{suffix}", kernels.transformer(dev[::6], ROUNDS.value, precision)
 
 
 def bfloat16(scratch: Path) -> Results:
-    from benchmarks import kernels
-
-    sentences = nner_jax.read("genia:dev")[::6]
-    yield (
-        "transformer_vs_pytorch_bfloat16",
-        kernels.transformer(sentences, ROUNDS.value, "bfloat16"),
-    )
+    return encoders(scratch, "bfloat16")
 
 
 def growth(scratch: Path) -> Results:
@@ -98,6 +99,16 @@ PARTS = {x.__name__: x for x in (accuracy, predict, train, encoders, bfloat16, g
 
 def _texts(*splits: str) -> list[str]:
     return [document.text for document in nner_jax.read(splits)]
+
+
+def _ours(scratch: Path) -> dict[str, str]:
+    """The bundled model, and a copy that never takes bfloat16."""
+    from benchmarks.ours import in_precision
+    from nner_jax.inference import Model
+
+    if not (copy := scratch / "float32").exists():
+        Model(in_precision(nner_jax.load().predictor, "float32")).save(copy)
+    return {"ours": str(BUNDLED_MODEL), "float32": str(copy)}
 
 
 def _spancat() -> str:

@@ -54,6 +54,10 @@ _TAGGED = {
     f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"genia-pos/{split}.data")
     for split in ("train", "dev", "test")
 }
+_BC5CDR: dict[str, Any] = {
+    f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"bc5cdr/{name}.tsv.gz")
+    for split, name in {"train": "train", "dev": "devel", "test": "test"}.items()
+} | {"train.max_steps": 1000, "train.eval_every": 1000}
 
 TABLES = {
     "genia": Table(_FINAL, [_whole("bensc_lstm_genia", 3)]),
@@ -70,14 +74,13 @@ TABLES = {
         ],
     ),
     "factored": Table(_FINAL, [Row("factored", "rbm_genia", _FACTORED, seeds=3)]),
-    "bundled": Table(
-        _FINAL, [Row("bundled", "rbm_genia", _FACTORED | {"train.epochs": 7}, seeds=3)]
-    ),
     "unseen": Table(
         _FINAL | {"Unseen F1": "test.by_training.unseen.f1"},
         [
-            Row("closed_gum", "rbm_gum", _CLOSED),
-            Row("spelled_gum", "rbm_gum", {"encoder.spelling_dropout": 0}),
+            *(_whole(f"rbm_{name}") for name in ("gum", "litbank")),
+            *(Row(f"closed_{name}", f"rbm_{name}", _CLOSED) for name in ("gum", "litbank")),
+            Row("open_bc5cdr", "custom", _BC5CDR),
+            Row("closed_bc5cdr", "custom", _BC5CDR | _CLOSED),
         ],
     ),
     "transformers": Table(
@@ -86,7 +89,8 @@ TABLES = {
     "corpora": Table(
         _FINAL,
         [
-            *(Row(name, name, _FACTORED | _CLOSED) for name in ("rbm_jnlpba", "rbm_litbank")),
+            _whole("rbm_jnlpba"),
+            _whole("rbm_litbank"),
             _whole("bensc_lstm_litbank"),
         ],
     ),

@@ -4,6 +4,7 @@ import gc
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
+from operator import truediv
 from typing import Any
 
 Work = Callable[[], int]  # Does a fixed job, and returns how many words that was.
@@ -25,14 +26,19 @@ def best_of(make: Callable[[int], Work], batch_sizes: Iterable[int]) -> tuple[Wo
 
 
 def alternate(contenders: Mapping[str, Work], rounds: int) -> dict[str, Any]:
-    """Words per second of each, warm. The ratio is the first's over the second's, by round."""
+    """Words per second of each, warm, and ratios to the last by round; "ratio" is the first's."""
     for work in contenders.values():
         work()
     speeds = [[words_per_second(work) for work in contenders.values()] for _ in range(rounds)]
-    columns = zip(contenders, zip(*speeds, strict=True), strict=True)
-    return {name: spread(column) for name, column in columns} | {
-        "ratio": spread([first / second for first, second, *_ in speeds])
+    columns = dict(zip(contenders, zip(*speeds, strict=True), strict=True))
+    *others, peer = columns
+    ratios = {
+        "ratio" if name == others[0] else f"ratio_{name}": map(
+            truediv, columns[name], columns[peer]
+        )
+        for name in others
     }
+    return {name: spread(values) for name, values in (columns | ratios).items()}
 
 
 def spread(values: Iterable[float]) -> dict[str, float]:

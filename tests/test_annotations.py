@@ -21,6 +21,7 @@ with pytest.raises(TypeCheckError):
 corpus, bert, trained = sys.argv[1:]
 for head, model, overrides in [
     ("rbm", None, {"encoder.affix_size": 4, "encoder.tag_size": 4, "encoder.neighbour_weight": 1}),
+    ("bensc", None, {"encoder.precision": "bfloat16"}),
     ("rbm", bert, {"head.form": "factored", "head.undersampling": 2}),
     ("rbm", bert, {"head.form": "no_chart"}),
     ("bensc", bert, {}),

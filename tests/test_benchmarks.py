@@ -7,7 +7,8 @@ from tests import helpers
 
 
 def test_every_row_is_valid_and_has_a_workdir_of_its_own():
-    rows = [row for table in TABLES.values() for row in table.rows]
+    # Tables may share a run.
+    rows = {repr(row[:3]): row for table in TABLES.values() for row in table.rows}.values()
     assert len({row.name for row in rows}) == len(rows)
     assert len({resolve(row.config, row.overrides) for row in rows}) == len(rows)
 

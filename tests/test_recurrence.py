@@ -16,6 +16,22 @@ def test_the_written_gradient_passes_a_numerical_check():
         check_grads(run, (variables, inputs), order=1, modes=["rev"])
 
 
+@pytest.mark.parametrize(("rows", "width", "size"), [(2, 5, 3), (8, 8, 32)])
+def test_half_products_stay_near_the_exact_outputs_and_gradients(rows, width, size):
+    segments = np.tile(1 + np.arange(width) // 3, (rows, 1))
+    inputs = np.random.default_rng(0).normal(size=(rows, width, size)).astype(np.float32)
+    variables = BiLstm(size).init(jax.random.key(0), inputs, segments)
+
+    def results(half):
+        def loss(*arguments):
+            return (BiLstm(size, half).apply(*arguments, segments) ** 2).sum()
+
+        return jax.tree.leaves(jax.jit(jax.value_and_grad(loss, (0, 1)))(variables, inputs))
+
+    for half, exact in zip(results(True), results(False), strict=True):
+        assert 0 < np.abs(half - exact).max() < 0.03 * np.abs(exact).max()
+
+
 def test_packed_sentences_equal_pytorch_on_each_alone():
     torch = pytest.importorskip("torch")
     segments = np.array([[1, 1, 1, 2, 3, 3, 0]])

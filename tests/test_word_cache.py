@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import nner_jax
+from benchmarks.ours import in_precision
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.inference import Model
 from nner_jax.inference.predictor import predict_step
@@ -15,7 +16,9 @@ def predictor():
     return nner_jax.load().predictor
 
 
-def test_it_gives_what_the_whole_encoder_computes(predictor):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.01)])
+def test_it_gives_what_the_whole_encoder_computes(predictor, precision, tolerance):
+    predictor = in_precision(predictor, precision)
     gold, rows = documents(), Rows(64, [[0, 1, 2], [3, 4], [], [5]])
     plain = Examples(split_documents(gold, predictor.text), predictor.network.encoder.lexicon)
     static = predictor.network, predictor.mesh, 64, predictor.variables
@@ -23,7 +26,7 @@ def test_it_gives_what_the_whole_encoder_computes(predictor):
     assert batches[0].inputs.keys() != batches[1].inputs.keys()
     whole, cached = (dense(predict_step(*static, x, np.float32(0.01)), 64) for x in batches)
     assert whole.max() > 0.5
-    np.testing.assert_allclose(cached, whole, atol=1e-4)
+    np.testing.assert_allclose(cached, whole, atol=tolerance)
 
 
 def test_it_is_bounded_and_no_score_depends_on_earlier_text(predictor, monkeypatch):
@@ -35,3 +38,12 @@ def test_it_is_bounded_and_no_score_depends_on_earlier_text(predictor, monkeypat
     assert len(model.predictor._lexicon._places) == 100
     assert model.predict(texts[::-1])
     assert model.predict(texts, threshold=0.01) == first
+
+
+def test_no_score_depends_on_the_other_texts_of_a_call(predictor):
+    model, texts = Model(predictor), [each.text for each in documents()]
+    together = model.predict(texts * 20)
+    for text, among_many in zip(texts, together, strict=False):
+        (alone,) = model.predict(text)
+        scores = [{e.key: e.score for e in each.entities} for each in (alone, among_many)]
+        assert scores[0] == pytest.approx(scores[1], abs=1e-3)

@@ -27,17 +27,18 @@ def affixes(word: str) -> tuple[str, ...]:
 
 
 def hash_affixes(words: Sequence[str]) -> Int[np.ndarray, "F affixes"]:
-    hashes = [_hash(kind, part) for word in words for kind, part in enumerate(affixes(word))]
-    return np.array(hashes, np.int32).reshape(-1, AFFIXES)
+    by_kind = enumerate(zip(*map(affixes, words), strict=True))
+    return np.array([_hashes(*each) for each in by_kind], np.int32).reshape(AFFIXES, -1).T
 
 
 def hash_capital_shapes(words: Sequence[str]) -> Int[np.ndarray, " F"]:
-    return np.array([_hash(SHAPE, _shape(word.upper())) for word in words], np.int32)
+    return np.array(_hashes(SHAPE, [_shape(word.upper()) for word in words]), np.int32)
 
 
 def _shape(word: str) -> str:
     return _LONG_RUN.sub(lambda run: run[0][:3], word.translate(_SHAPES))
 
 
-def _hash(kind: int, part: str) -> int:
-    return zlib.crc32(f"{kind}{part}".encode(errors="surrogatepass")) % BUCKETS
+def _hashes(kind: int, parts: Sequence[str]) -> list[int]:
+    start = zlib.crc32(str(kind).encode())
+    return [zlib.crc32(part.encode("utf-8", "surrogatepass"), start) % BUCKETS for part in parts]

@@ -30,7 +30,7 @@ class Words:
     sentence_edges: Int[np.ndarray, " sentence_edges"]
 
     @cached_property
-    def begins_sentence(self) -> Bool[np.ndarray, " N+1"]:
+    def begins_sentence(self) -> Bool[np.ndarray, " word_edges"]:
         begins = np.zeros(len(self.forms) + 1, bool)
         begins[self.sentence_edges] = True
         return begins

@@ -80,6 +80,7 @@ class LstmConfig:
     spelling_dropout: float = _of_run(_share(0.0))
     capitals: float = _of_run(_share(0.0))
     neighbour_weight: float = _of_run(_number(0.0, most=10))
+    precision: str = _of_run(_choice("float32", "bfloat16"))
 
 
 @dataclass(frozen=True)

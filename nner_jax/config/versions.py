@@ -27,6 +27,7 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "encoder.extra_words": 0,
         "encoder.max_word_pieces": 32,
         "encoder.open_vocabulary": False,
+        "encoder.precision": "float32",
         "encoder.spelling_dropout": 0.0,
         "head.candidate_threshold": 0.01,
         "head.cell_size": 24,

@@ -56,5 +56,8 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
-        """A word's vector must depend on its own passage alone, and be finite in padding."""
+        """A word's vector must depend on its own passage alone, and be finite in padding.
+
+        Vectors in bfloat16 allow the head to round its own factors.
+        """
         raise NotImplementedError

@@ -18,6 +18,7 @@ from nner_jax.encoders.base import PREPARED, Encoder
 from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.layers.dropout import Dropout
 from nner_jax.layers.merging import Given, places_in
+from nner_jax.layers.products import has_half_products, rounded
 from nner_jax.layers.projected import project_inputs, run_projected
 from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
 from nner_jax.pretrained.vectors import initial_vectors, word_storage
@@ -76,23 +77,30 @@ class LstmEncoder(Encoder):
 
     @nn.compact
     def prepare_words(self, inputs: Mapping[str, Array]) -> Float[Array, "R W 2 gates"]:
-        return project_inputs(self.variables["params"]["layer_0"], self._embed(inputs, False))
+        weights = self.variables["params"]["layer_0"]
+        return project_inputs(weights, self._embed(inputs, False), self._half)
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
         config, inputs = self.config, batch.inputs
         if PREPARED in inputs:
             weights = self.variables["params"]["layer_0"]
-            vectors = run_projected(weights, inputs[PREPARED], batch.segments)
+            vectors = run_projected(weights, inputs[PREPARED], batch.segments, self._half)
         else:
             vectors = Dropout(config.input_dropout * training)(self._embed(inputs, training))
         for layer in range(PREPARED in inputs, config.layers):
-            vectors = BiLstm(config.hidden_size, name=f"layer_{layer}")(vectors, batch.segments)
+            vectors = BiLstm(config.hidden_size, self._half, name=f"layer_{layer}")(
+                vectors, batch.segments
+            )
             vectors = Dropout(config.output_dropout * training)(vectors)
             if layer == 0 and training and config.neighbour_weight:
                 loss = NeighbourLoss(name="neighbours")(vectors, inputs["words"], batch.segments)
                 self.sow("losses", "side_task", config.neighbour_weight * loss)
-        return vectors
+        return rounded(vectors, self._half)
+
+    @property
+    def _half(self) -> bool:
+        return self.config.precision == "bfloat16" and has_half_products()
 
     def _embed(self, inputs: Mapping[str, Array], training: bool) -> Float[Array, "R W D"]:
         config = self.config

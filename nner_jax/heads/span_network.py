@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from nner_jax.config import RbmConfig
+from nner_jax.layers.products import dense
 
 
 class SpanNetwork(nn.Module):
@@ -22,9 +23,9 @@ class SpanNetwork(nn.Module):
 
     @nn.compact
     def __call__(self, vectors: Float[Array, "R W D"], lengths: int) -> Float[Array, "S R W O"]:
-        size = self.config.hidden_size
+        size, half = self.config.hidden_size, vectors.dtype == jnp.bfloat16
         first, last, inside = (
-            nn.Dense(size, use_bias=False, name=name)(vectors)
+            dense(size, name, half, bias=False)(vectors.astype(jnp.float32))
             for name in ("first", "last", "inside")
         )
         by_length = self.param(
@@ -54,7 +55,8 @@ class SpanNetwork(nn.Module):
                 for x in (last, inside)
             )
             total += newest
-            return total, nn.relu(first + gate * end + total / (extra + 1) + length_vector) @ kernel
+            hidden = nn.relu(first + gate * end + total / (extra + 1) + length_vector)
+            return total, hidden @ kernel
 
         steps = (jnp.arange(lengths), by_length[:lengths])
         _, logits = jax.lax.scan(grow, jnp.zeros_like(first), steps)

@@ -1,12 +1,22 @@
 """Matrix products of bfloat16 factors."""
 
+import functools
 import math
+from pathlib import Path
 from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
+
+
+@functools.cache
+def has_half_products() -> bool:
+    """Whether they are faster here. Of CPUs, only those under Linux are known."""
+    described = Path("/proc/cpuinfo")
+    is_cpu = jax.default_backend() == "cpu"
+    return not is_cpu or (described.exists() and "avx512_bf16" in described.read_text())
 
 
 @jax.custom_vjp
@@ -20,28 +30,34 @@ def half_product(
     return _forward(inputs, kernel)[0]
 
 
-def _multiply(left: Array, right: Array) -> Array:
-    return jnp.matmul(left, right, preferred_element_type=jnp.float32)
+def multiply(left: Array, right: Array, half: bool = True) -> Array:
+    if not half:
+        return left @ right
+    return jnp.matmul(rounded(left), rounded(right), preferred_element_type=jnp.float32)
+
+
+def rounded(values: Array, half: bool = True) -> Array:
+    return values.astype(jnp.bfloat16) if half else values
 
 
 def _forward(inputs: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
-    rounded = inputs.astype(jnp.bfloat16), kernel.astype(jnp.bfloat16)
-    return _multiply(*rounded), rounded
+    factors = rounded(inputs), rounded(kernel)
+    return multiply(*factors), factors
 
 
-def _backward(rounded: tuple[Array, Array], d_outputs: Array) -> tuple[Array, Array]:
-    (inputs, kernel), d_outputs = rounded, d_outputs.astype(jnp.bfloat16)
-    by_column = _transposed(inputs.reshape(-1, len(kernel)))
-    d_kernel = _multiply(by_column, d_outputs.reshape(-1, kernel.shape[1]))
-    return _multiply(d_outputs, _transposed(kernel)), d_kernel
+def _backward(factors: tuple[Array, Array], d_outputs: Array) -> tuple[Array, Array]:
+    inputs, kernel = factors
+    by_column = transposed(inputs.reshape(-1, len(kernel)))
+    d_kernel = multiply(by_column, d_outputs.reshape(-1, kernel.shape[1]))
+    return multiply(d_outputs, transposed(kernel)), d_kernel
 
 
-def _transposed(matrix: Float[Array, "I O"]) -> Float[Array, "O I"]:
+def transposed(matrix: Float[Array, "I O"]) -> Float[Array, "O I"]:
     """On a CPU, a product that XLA has merged with a transposition falls back to float32.
 
     So the values are moved first: as plain bits, and in tiles that fit the cache.
     """
-    if jax.default_backend() != "cpu":
+    if matrix.dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
         return matrix.T
     height, width = matrix.shape
     side, settle = math.gcd(height, width, 32), jax.lax.optimization_barrier

@@ -1,5 +1,6 @@
 """The LSTM recurrence over packed rows. T is time, B the batch, H the state's width."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
+
+from nner_jax.layers.products import multiply, rounded, transposed
 
 State = tuple[Array, Array]  # The output and the memory, each [B, H].
 
@@ -36,6 +39,7 @@ class Weights(nn.Module):
 
 class BiLstm(nn.Module):
     size: int
+    half: bool = False
 
     @nn.compact
     def __call__(
@@ -48,19 +52,20 @@ class BiLstm(nn.Module):
             [
                 Weights(self.size, name="forward")(inputs, jnp.pad(joined, first)),
                 Weights(self.size, name="backward")(inputs[::-1], jnp.pad(joined[::-1], first)),
-            ]
+            ],
+            self.half,
         )
         return jnp.concatenate([forward, backward[::-1]], axis=-1).swapaxes(0, 1)
 
 
-@jax.custom_vjp
-def run_lstms(directions: list[Direction]) -> list[Float[Array, "T B H"]]:
-    """The outputs of each direction.
+@functools.partial(jax.custom_vjp, nondiff_argnums=(1,))
+def run_lstms(directions: list[Direction], half: bool = False) -> list[Float[Array, "T B H"]]:
+    """The outputs of each direction. With `half`, the factors of products are bfloat16.
 
     The gradient is written out so that a kernel's is one large product after the loop, where
     autodiff would add up a small one at every step.
     """
-    return _forward(directions)[0]
+    return _forward(directions, half)[0]
 
 
 def _sigmoid(x: Array) -> Array:
@@ -89,13 +94,15 @@ def _scan_together(
     return jax.lax.scan(step_all, [(zero, zero) for zero in zeros], steps, reverse=reverse)
 
 
-def _forward(directions: list[Direction]) -> tuple[list[Array], Any]:
+def _forward(directions: list[Direction], half: bool) -> tuple[list[Array], Any]:
     def step(lstm: Direction, state: State, now: tuple[Array, Array]) -> tuple[State, Any]:
         word, keep = now
-        gates = jnp.concatenate([word, state[0] * keep], axis=-1) @ lstm.kernel + lstm.bias
+        seen = jnp.concatenate([word, state[0] * keep], axis=-1)
+        gates = multiply(seen, lstm.kernel, half) + lstm.bias
         # The old state is stored: on a CPU, XLA does not vectorise a tanh that feeds a store.
         return _cell(jnp.split(gates, 4, axis=-1), state[1] * keep), (*state, gates)
 
+    directions = [lstm._replace(kernel=rounded(lstm.kernel, half)) for lstm in directions]
     steps = [(lstm.inputs, lstm.keep) for lstm in directions]
     finals, traces = _scan_together(step, directions, steps)
     outputs = [
@@ -105,7 +112,7 @@ def _forward(directions: list[Direction]) -> tuple[list[Array], Any]:
     return outputs, (directions, traces)
 
 
-def _backward(saved: Any, d_outputs: list[Array]) -> tuple[list[Direction]]:
+def _backward(half: bool, saved: Any, d_outputs: list[Array]) -> tuple[list[Direction]]:
     directions, traces = saved
 
     def step(lstm: Direction, d_state: State, now: tuple[Array, ...]) -> tuple[State, Array]:
@@ -113,17 +120,21 @@ def _backward(saved: Any, d_outputs: list[Array]) -> tuple[list[Direction]]:
         _, pull_back = jax.vjp(_cell, jnp.split(gates, 4, axis=-1), memory * keep)
         d_gates, d_memory = pull_back((d_state[0] + d_output, d_state[1]))
         d_gates = jnp.concatenate(d_gates, axis=-1)
-        return (d_gates @ lstm.kernel * keep, d_memory * keep), d_gates
+        return (multiply(d_gates, lstm.kernel, half) * keep, d_memory * keep), d_gates
 
     def gradient(lstm: Direction, trace: tuple[Array, ...], d_gates: Array) -> Direction:
         d_gates = d_gates.reshape(-1, len(lstm.bias))
         seen = jnp.concatenate([lstm.inputs, trace[0] * lstm.keep], axis=-1)
-        d_kernel = seen.reshape(len(d_gates), -1).T @ d_gates
-        d_inputs = (d_gates @ lstm.kernel[: lstm.inputs.shape[-1]].T).reshape(lstm.inputs.shape)
+        d_kernel = multiply(
+            transposed(rounded(seen, half).reshape(len(d_gates), -1)), d_gates, half
+        )
+        d_inputs = multiply(d_gates, transposed(lstm.kernel[: lstm.inputs.shape[-1]]), half)
+        d_inputs = d_inputs.reshape(lstm.inputs.shape)
         return Direction(d_kernel, d_gates.sum(axis=0), d_inputs, jnp.zeros_like(lstm.keep))
 
     backwards = [
-        lstm._replace(kernel=lstm.kernel[lstm.inputs.shape[-1] :].T) for lstm in directions
+        lstm._replace(kernel=transposed(lstm.kernel[lstm.inputs.shape[-1] :]))
+        for lstm in directions
     ]
     steps = [
         (d_output, memories, gates, lstm.keep)
