@@ -13,7 +13,12 @@ from typing import Any
 from benchmarks.timing import Work, alternate, best_of, spread
 
 SENTENCE = "The IL-2 gene is active in T cells."
-_COLD_SPACY = "import sys, spacy; print(list(spacy.load(sys.argv[1])(sys.argv[2]).spans['sc']))"
+_COLD_SPACY = """
+import sys
+sys.modules["torch"] = None  # spaCy imports it if it is installed, and does not need it.
+import spacy
+print(list(spacy.load(sys.argv[1])(sys.argv[2]).spans["sc"]))
+"""
 
 
 def compare(models: dict[str, str], texts: Path, cores: int, rounds: int) -> dict[str, Any]:

@@ -1,10 +1,8 @@
-"""Makes glibc keep the memory that XLA frees after each step on a CPU.
+"""Memory settings that save time. They change the whole process, so only the command line asks."""
 
-By default it hands large blocks back to the system, and every step then pays to have its scratch
-space mapped and zeroed again. This changes the whole process, so only the command line does it.
-"""
-
+import atexit
 import ctypes
+import gc
 import os
 import platform
 
@@ -13,8 +11,15 @@ _MOST_CORES = 16  # With more, threads would queue for the single arena.
 
 
 def keep_freed_memory() -> None:
+    """Otherwise every step on a CPU pays to have its scratch space mapped and zeroed again."""
     if platform.libc_ver()[0] == "glibc" and (os.cpu_count() or 1) <= _MOST_CORES:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_ARENA_MAX, 1)  # Only the main arena can hold blocks of any size.
         mallopt(_MMAP_MAX, 0)
         mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def collect_garbage_seldom() -> None:
+    """Python would walk through all of JAX's objects several times at the start, and at the end."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -11,7 +11,7 @@ from importlib import metadata
 from typing import Any
 
 from nner_jax import commands, flags
-from nner_jax.allocator import keep_freed_memory
+from nner_jax.allocator import collect_garbage_seldom, keep_freed_memory
 from nner_jax.compilation_cache import cache_compilations
 from nner_jax.errors import InputError, PreemptedError, TrainingError
 from nner_jax.reports.terminal import inert
@@ -27,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     _set_up_output()
     keep_freed_memory()
+    collect_garbage_seldom()
     try:
         command, given = flags.parse(arguments)
         if command not in (commands.train, commands.pretrain):  # They save a checkpoint instead.
