@@ -23,7 +23,7 @@ from nner_jax.text import split_words
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write")
 RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
 PRETRAINING_STEPS = 10_000
-TAUGHT_WORDS = 400_000
+TAUGHT_WORDS = 300_000
 BLOCK_SENTENCES = 8
 
 

@@ -17,7 +17,8 @@ _COLD_SPACY = """
 import sys
 sys.modules["torch"] = None  # spaCy imports it if it is installed, and does not need it.
 import spacy
-print(list(spacy.load(sys.argv[1])(sys.argv[2]).spans["sc"]))
+doc = spacy.load(sys.argv[1])(sys.argv[2])
+print(list(doc.spans["sc"]))
 """
 
 
