@@ -8,7 +8,7 @@ from nner_jax.config import bundled
 
 def get_config():
     config = bundled("bensc_minilm_genia")
-    config.encoder.update(model="answerdotai/ModernBERT-base", precision="bfloat16", dropout=0.0)
+    config.encoder.update(model="answerdotai/ModernBERT-base", dropout=0.0)
     config.train.update(encoder_learning_rate=1.2e-4, layer_decay=0.97, average=0.0)
-    config.train.update(max_steps=1000, eval_every=1000, checkpoint_every=250)
+    config.train.update(epochs=1, checkpoint_every=150)
     return config

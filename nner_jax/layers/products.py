@@ -73,6 +73,9 @@ def dense(size: int, name: str, half: bool, bias: bool = True) -> nn.Dense:
     """A layer with float32 weights and results, whose product is a `half_product` on request."""
 
     def product(inputs: Array, kernel: Array, *_: Any, **__: Any) -> Array:
-        return half_product(inputs, kernel)
+        if half:
+            return half_product(inputs, kernel)
+        # With one axis of rows, the kernel's gradient needs no transposed copy.
+        return (inputs.reshape(-1, len(kernel)) @ kernel).reshape(*inputs.shape[:-1], size)
 
-    return nn.Dense(size, bias, dot_general=product if half else None, name=name)
+    return nn.Dense(size, bias, dot_general=product, name=name)
