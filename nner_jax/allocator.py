@@ -16,7 +16,7 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_ARENA_MAX, 1)  # Only the main arena can hold blocks of any size.
         mallopt(_MMAP_MAX, 0)
-        mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+        mallopt(_TRIM_THRESHOLD, -1)  # Never: a large model frees more than an int can state.
 
 
 def collect_garbage_seldom() -> None:
