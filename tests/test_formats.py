@@ -56,6 +56,12 @@ def test_every_format_is_detected_however_it_was_saved(tmp_path, name):
         assert (found, reading.formats_found) == (clean, {expected_format}), resaving
 
 
+def test_an_id_ignores_blanks_and_the_case_of_an_ending(tmp_path):
+    (marked,), _ = read(tmp_path, "# newdoc id = d1 \nIL-2\tB-protein\nbinds\tO\n")
+    webanno = "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.Entity|value\n\n#Text=IL\n1-1\t0-2\tIL\tX\t\n"
+    assert (marked.id, read(tmp_path, webanno, "d2.TSV")[0][0].id) == ("d1", "d2")
+
+
 @pytest.mark.parametrize(
     "resaving", sorted(RESAVINGS.keys() - {"trailing blanks", "blank lines around", "cr"})
 )

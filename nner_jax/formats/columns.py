@@ -94,7 +94,7 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
             if rows:
                 yield first, rows
             if marker:
-                yield source._replace(id=marker[1] or marker[2] or ""), []
+                yield source._replace(id=(marker[1] or marker[2] or "").strip()), []
             divided |= bool(marker)
             rows, size, sentence = [], 0 if marker or not divided else size, name
         if marker or not row:

@@ -32,7 +32,7 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
     spans: dict[object, Mention] = {}
     parts, size, width, sentence = [], 0, 0, ""
     for number, line in text.lines():
-        source = Source(f"{text.name}:{number}", text.path.removesuffix(".tsv"), reading)
+        source = Source(f"{text.name}:{number}", re.sub(r"(?i)\.tsv$", "", text.path), reading)
         if line.startswith("#T_SP="):
             name, *features = filter(None, line.removeprefix("#T_SP=").strip().split("|"))
             layers |= _layer(name.rpartition(".")[2], features, width, source)
