@@ -1,4 +1,4 @@
-"""Builds a model to bundle, from `open-text` and GENIA's training split. It resumes.
+"""Builds the bundled model, from `open-text` and GENIA's training split. It resumes.
 
 python -m benchmarks.bundled --output=DIR [--runs=runs]
 """
@@ -23,7 +23,7 @@ from nner_jax.text import split_words
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write")
 RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
 PRETRAINING_STEPS = 10_000
-TAUGHT_WORDS = 300_000
+TAUGHT_WORDS = 1_000_000
 BLOCK_SENTENCES = 8
 
 
@@ -54,10 +54,10 @@ def main(argv: Sequence[str]) -> None:
     if not (runs / "pretrained" / "model").exists():
         nner_jax.pretrain(text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS})
     start["encoder.precision"] = "bfloat16"
-    teachers = {"bensc_modernbert_genia": {}, "rbm_genia_pretrained": start}
-    for name, overrides in teachers.items():
+    teachers = {"rbm": {}, "bensc": {"head.kind": "bensc", "head.score": "classifier"}}
+    for name, head in teachers.items():
         if not (runs / name / "results.json").exists():
-            nner_jax.train(name, runs / name, overrides)
+            nner_jax.train("rbm_genia_pretrained", runs / name, start | head)
     taught = {
         "teacher": [runs / name for name in teachers],
         "data.unlabelled": nearest_to_genia(text / "pubmed-corpora.txt.gz"),

@@ -90,6 +90,7 @@ TABLES = {
         _FINAL,
         [
             _whole("rbm_jnlpba"),
+            Row("pretrained_jnlpba", "rbm_jnlpba", {"init_from": "runs/pretrained"}),
             _whole("rbm_litbank"),
             _whole("bensc_lstm_litbank"),
         ],

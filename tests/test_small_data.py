@@ -136,7 +136,7 @@ def test_a_score_near_zero_gets_its_cause(trained, train, dev, cause):
 @pytest.mark.parametrize(
     ("text", "start"),
     [
-        ("Patients given heparin showed reduced platelet counts.", "init_from=genia"),
+        ("Patients given the drug showed reduced blood cell counts.", "init_from=genia"),
         ("She walked to the village and met her uncle at the inn.", "custom_transformer."),
         ("Sie ging ins Dorf und traf dort ihren Onkel.", "the text's language"),
     ],

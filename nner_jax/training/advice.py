@@ -18,8 +18,8 @@ FEW_EXAMPLES = 20
 SMALL_CORPUS = 100_000  # Characters: about 700 sentences.
 NEAR_ZERO = 0.1
 _SAMPLE = 200  # Training documents.
-# The shares of a corpus's words that the bundled model knows, from which it counts as such.
-_BIOMEDICAL, _ENGLISH = 0.78, 0.35
+# A text counts as such if this share of its words is among so many of the bundled model's first.
+_BIOMEDICAL, _ENGLISH = (0.74, 5000), (0.6, 40_000)
 _UNREACHABLE = {
     "inside_word": "start or end inside a word. Check the offsets with `nner-jax inspect`",
     "unseen_label": "have a label that the training data lacks. Compare the labels' spelling",
@@ -70,13 +70,16 @@ def _cause(train: Sequence[Document], model: Model, dev: Report) -> str:
 
 def _better_start(train: Sequence[Document]) -> str:
     description = json.loads((model_folder.BUNDLED_MODEL / model_folder.DESCRIPTION).read_bytes())
-    known, words = set(description["lexicon"]["words"]), split_documents(train)
+    known, words = description["lexicon"]["words"], split_documents(train)
     spelled = [words.spellings[form].lower() for form in words.forms]
     spelled = [word for word in spelled if word.isalpha()]
-    share = sum(word in known for word in spelled) / max(len(spelled), 1)
+
+    def has(share: float, count: int) -> bool:
+        return sum(map(set(known[:count]).__contains__, spelled)) > share * len(spelled)
+
     transformer = "--config=custom_transformer"
-    if share >= _BIOMEDICAL:
+    if has(*_BIOMEDICAL):
         return f"{transformer}, or for a fast model --config.init_from=genia"
-    if share >= _ENGLISH:
+    if has(*_ENGLISH):
         return transformer
     return f"{transformer} --config.encoder.model=NAME, with a hub model of the text's language"
