@@ -8,7 +8,7 @@ ABLATION_EPOCHS = 2
 _FACTORED: dict[str, Any] = {"head.form": "factored"}
 # Takes from `custom` all that serves unseen names.
 _CLOSED: dict[str, Any] = {
-    **{"encoder.open_vocabulary": False, "encoder.word_size": 200, "encoder.affix_size": 0},
+    **{"encoder.open_vocabulary": False, "encoder.word_size": 200},
     **{"encoder.character_window": 10, "encoder.rare_word_dropout": 0.5, "encoder.capitals": 0},
     **{"encoder.spelling_dropout": 0, "encoder.neighbour_weight": 0, "train.weight_decay": 0},
 }
@@ -90,7 +90,6 @@ TABLES = {
         _FINAL,
         [
             _whole("rbm_jnlpba"),
-            Row("pretrained_jnlpba", "rbm_jnlpba", {"init_from": "runs/pretrained"}),
             _whole("rbm_litbank"),
             _whole("bensc_lstm_litbank"),
         ],

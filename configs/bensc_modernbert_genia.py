@@ -1,4 +1,4 @@
-"""BENSC on ModernBERT-base, with context. docs/results.md gives its time and score.
+"""BENSC on ModernBERT-base, with context. Not yet run to its end.
 
 nner-jax --config=bensc_modernbert_genia
 """

@@ -11,7 +11,7 @@ from nner_jax.config import defaults
 
 def get_config():
     config = defaults(encoder="lstm", head="rbm")
-    config.encoder.update(open_vocabulary=True, word_size=300, affix_size=64, character_window=8)
+    config.encoder.update(open_vocabulary=True, word_size=300, character_window=8)
     config.encoder.update(rare_word_dropout=0.25, spelling_dropout=0.15, capitals=0.03)
     config.encoder.neighbour_weight = 0.1
     config.train.weight_decay = 0.05
