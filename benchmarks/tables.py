@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 ABLATION_EPOCHS = 2
 _FACTORED: dict[str, Any] = {"head.form": "factored"}
+_AFFIXES: dict[str, Any] = {"encoder.affix_size": 64}
 # Takes from `custom` all that serves unseen names.
 _CLOSED: dict[str, Any] = {
     **{"encoder.open_vocabulary": False, "encoder.word_size": 200},
@@ -66,9 +67,10 @@ TABLES = {
         [
             _whole("rbm_genia", 3),
             _whole("rbm_genia_pretrained", 3),
-            Row("no_chart_genia", "rbm_genia_pretrained", {"head.form": "no_chart"}, seeds=3),
-            _whole("rbm_gum", 3),
-            Row("no_chart_gum", "rbm_gum", {"head.form": "no_chart"}, seeds=3),
+            Row("no_chart_genia", "rbm_genia_pretrained", {"head.form": "no_chart"}),
+            _whole("rbm_gum"),
+            Row("affixes_gum", "rbm_gum", _AFFIXES, seeds=3),
+            Row("affixes_no_chart_gum", "rbm_gum", _AFFIXES | {"head.form": "no_chart"}, seeds=3),
             Row("no_heads_gum", "bensc_lstm_gum", {"head.kind": "rbm", "head.head_weight": 0}),
             _whole("bensc_lstm_gum"),
         ],
@@ -79,7 +81,9 @@ TABLES = {
         [
             *(_whole(f"rbm_{name}") for name in ("gum", "litbank")),
             *(Row(f"closed_{name}", f"rbm_{name}", _CLOSED) for name in ("gum", "litbank")),
+            *(Row(f"affixes_{name}", f"rbm_{name}", _AFFIXES) for name in ("gum", "litbank")),
             Row("open_bc5cdr", "custom", _BC5CDR),
+            Row("affixes_bc5cdr", "custom", _BC5CDR | _AFFIXES),
             Row("closed_bc5cdr", "custom", _BC5CDR | _CLOSED),
         ],
     ),
