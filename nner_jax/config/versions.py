@@ -46,7 +46,7 @@ IMPLIED: dict[int, dict[str, Any]] = {
 RETUNED: dict[int, dict[str, tuple[Any, ...]]] = {
     1: {
         **{f"data.{split}": (f"genia_abstracts:{split}",) for split in SPLITS},
-        "encoder.affix_size": (64,),
+        "encoder.affix_size": (0, 64),
         "encoder.capitals": (0.03, 0.06),
         "encoder.character_window": (8,),
         "encoder.context": (128,),
