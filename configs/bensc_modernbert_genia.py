@@ -1,4 +1,4 @@
-"""BENSC on ModernBERT-base, with context. Not yet run to its end.
+"""BENSC on ModernBERT-base, with context. docs/results.md gives its time and score.
 
 nner-jax --config=bensc_modernbert_genia
 """
