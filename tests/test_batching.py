@@ -25,6 +25,21 @@ def test_each_passage_is_packed_once_into_few_shapes(sizes, row_length, rows):
     assert len({(batch.width, len(batch.passages)) for batch in batches}) <= 3
     assert len(batches) == plan.batch_count
 
+    tight = plan.tight_batches(row_length)
+    assert sorted(p for batch in tight for row in batch.passages for p in row) == sorted(placed)
+    assert len({(batch.width, len(batch.passages)) for batch in tight}) <= 6
+    assert _slots(tight) <= _slots(batches)
+
+
+def _slots(batches):
+    return sum(batch.width * len(batch.passages) for batch in batches)
+
+
+def test_rows_left_over_take_small_batches():
+    plan = pack(np.array([64] * 29 + [100]), row_length=64, rows_per_batch=24)
+    shapes = sorted((batch.width, len(batch.passages)) for batch in plan.tight_batches(256))
+    assert shapes == [(64, 4), (64, 4), (64, 24), (128, 2)]
+
 
 @given(st.lists(st.integers(1, 70), min_size=1, max_size=4), st.integers(1, 3))
 def test_windows_give_each_short_span_one_owner_that_holds_it(lengths, word_slots):

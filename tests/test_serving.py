@@ -8,13 +8,14 @@ import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import nner_jax
 from nner_jax.inference.predictor import predict_step
-from nner_jax.serving.batcher import Batcher
+from nner_jax.serving.batcher import MOST_PAUSES, Batcher
 from tests.helpers import documents, finish, keys, start, write_corpus
 
 CONFIG = """<View><Labels name="ner" toName="t"><Label value="Gene" predicted_values="DNA"/>
@@ -173,3 +174,20 @@ def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(tra
     with ThreadPoolExecutor(1) as pool:  # Playwright holds this thread's loop.
         pool.submit(asyncio.run, ask_all()).result()
     assert (turns, predict_step._cache_size()) == ([1, 3], compiled)
+
+
+def test_a_stream_of_requests_shares_turns_but_cannot_hold_one_back(monkeypatch):
+    monkeypatch.setattr("nner_jax.serving.batcher.PAUSE_SECONDS", 0)  # One round of the loop.
+    turns = []
+    model = SimpleNamespace(stream=lambda texts, **_: turns.append(len(texts)) or iter(texts))
+
+    async def ask_one_by_one():
+        batcher, asked = Batcher(model), []
+        for _ in range(3 * MOST_PAUSES):
+            asked.append(asyncio.create_task(batcher.predict([nner_jax.Document("a")])))
+            await asyncio.sleep(0)
+        await asyncio.gather(*asked)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, ask_one_by_one()).result()
+    assert MOST_PAUSES <= turns[0] < sum(turns) == 3 * MOST_PAUSES

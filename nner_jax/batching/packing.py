@@ -1,4 +1,4 @@
-"""Packs passages into rows, and rows into batches of at most three shapes."""
+"""Packs passages into rows, and rows into batches of at most three widths."""
 
 import math
 from bisect import bisect_left, insort
@@ -10,6 +10,8 @@ import numpy as np
 from jaxtyping import Int
 
 from nner_jax.batching.passages import MAX_SLOTS
+
+MOST_SMALL_BATCHES = 3  # More would cost more than the padding that they save.
 
 
 class Rows(NamedTuple):
@@ -45,6 +47,19 @@ class Plan:
         if shuffle is not None:
             batches = [batches[index] for index in shuffle.permutation(len(batches))]
         return batches
+
+    def tight_batches(self, small_slots: int) -> list[Rows]:
+        """One pass, in which the rows left over for a mostly empty batch take a few small ones."""
+        full, small = Plan({}, self.batch_slots), Plan({}, small_slots)
+        for width, rows in self.rows.items():
+            height = self._height(width)
+            few = min(height // 2, MOST_SMALL_BATCHES * small._height(width))
+            left_over = len(rows) % height
+            cut = len(rows) - left_over if left_over <= few else len(rows)
+            for plan, own in ((full, rows[:cut]), (small, rows[cut:])):
+                if own:
+                    plan.rows[width] = own
+        return full.batches() + small.batches()
 
     def _height(self, width: int) -> int:
         return max(1, self.batch_slots // width)

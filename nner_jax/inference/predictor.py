@@ -74,6 +74,10 @@ class Predictor:
     def rows_per_batch(self) -> int:
         return rows_per_batch(self.mesh, self.row_length)
 
+    @property
+    def _small_rows(self) -> int:
+        return min(SMALL_BATCH_ROWS, self.rows_per_batch)
+
     def run(
         self,
         documents: Sequence[Document],
@@ -83,15 +87,12 @@ class Predictor:
         parse: bool,
     ) -> Iterator[Prediction]:
         findings = Findings(examples, self.labels, threshold)
-        slots = examples.passages.slots
-        few_rows = min(SMALL_BATCH_ROWS, self.rows_per_batch)
-        is_small = slots.sum() <= few_rows * self.row_length
-        plan = pack(slots, self.row_length, few_rows if is_small else self.rows_per_batch)
+        plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
         # The devices of a mesh must all take their steps in one order.
         with ThreadPoolExecutor(STEPS_AT_ONCE if self.mesh.size == 1 else 1) as pool:
-            for planned in plan.batches():
+            for planned in plan.tight_batches(self._small_rows * self.row_length):
                 rows = planned.padded(self.mesh.size)
                 batch = place_batch(examples, rows, self.mesh)
                 in_flight.append(pool.submit(self._all_spans, rows, batch, threshold, parse))
@@ -104,7 +105,7 @@ class Predictor:
     def warm_up(self) -> None:
         """Compiles every shape that `run` can need."""
         examples = self.examples([Document("a")])
-        for height in {min(SMALL_BATCH_ROWS, self.rows_per_batch), self.rows_per_batch}:
+        for height in {self._small_rows, self.rows_per_batch}:
             widths: dict[int, list[list[int]]] = {
                 width: [[]] for width in row_widths(self.row_length)
             }

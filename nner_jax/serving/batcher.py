@@ -10,6 +10,8 @@ from nner_jax.document import Document
 from nner_jax.inference import Model
 
 MOST_CHARACTERS = 200_000  # Of one turn, so that a short request does not wait for many long ones.
+PAUSE_SECONDS = 0.003
+MOST_PAUSES = 10
 
 
 class _Waiting(NamedTuple):
@@ -39,6 +41,7 @@ class Batcher:
 
     async def _work(self) -> None:
         while self._waiting:
+            await self._let_others_join()
             turn = self._next_turn()
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
             await asyncio.wait([work])
@@ -49,6 +52,14 @@ class Batcher:
                     answer.set_exception(error)
                 else:
                     answer.set_result(work.result()[index])
+
+    async def _let_others_join(self) -> None:
+        """Waits while requests keep arriving, since one large turn pads less than several small."""
+        for _ in range(MOST_PAUSES):
+            count = len(self._waiting)
+            await asyncio.sleep(PAUSE_SECONDS)
+            if len(self._waiting) == count:
+                return
 
     def _next_turn(self) -> list[_Waiting]:
         """The oldest request, and later ones with the same options."""
