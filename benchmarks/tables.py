@@ -69,6 +69,7 @@ TABLES = {
             _whole("rbm_genia_pretrained", 3),
             Row("no_chart_genia", "rbm_genia_pretrained", {"head.form": "no_chart"}),
             _whole("rbm_gum"),
+            Row("no_chart_gum", "rbm_gum", {"head.form": "no_chart"}),
             Row("affixes_gum", "rbm_gum", _AFFIXES, seeds=3),
             Row("affixes_no_chart_gum", "rbm_gum", _AFFIXES | {"head.form": "no_chart"}, seeds=3),
             Row("no_heads_gum", "bensc_lstm_gum", {"head.kind": "rbm", "head.head_weight": 0}),
