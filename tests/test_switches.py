@@ -27,8 +27,9 @@ def test_rbm_as_printed_cannot_score_a_span_above_its_words(corpus, tmp_path):
 
 
 def test_rbm_without_modification_and_with_a_span_limit(corpus, tmp_path):
-    overrides = {"head.modification": False, "head.max_span_length": 2}
+    overrides = {"head.form": "factored", "head.modification": False, "head.max_span_length": 2}
     report, weights = train(corpus, tmp_path, "rbm", overrides)
+    assert "constants/head/known" in weights
     assert "params/head/modification" not in weights
     assert report["gold"] - report["correct"] == report["out_of_reach"]["beyond_span_limit"] == 5
 

@@ -90,7 +90,7 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
     head: Head = NoHead()
     if labels.names:
         settings = validate_section("head", description["head"])
-        head = head_class(settings.kind)(settings, len(labels.classes))
+        head = head_class(settings)(settings, len(labels.classes))
     variables = unflatten_dict(tensors, sep="/")
     seen = variables.pop("seen", np.zeros(0, np.uint32))
     return Predictor(

@@ -219,7 +219,7 @@ def _build_network(
     if labels.names:
         likely = targets.weight >= targets.weight.max() / 2
         entities = Targets(*(column[likely] for column in targets))
-        kind = head_class(config.head.kind)
+        kind = head_class(config.head)
         head, fixed = kind.create(config.head, len(labels.classes), words, entities)
     if origin:
         encoder, of_encoder = origin.encoder(words)

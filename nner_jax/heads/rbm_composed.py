@@ -1,0 +1,57 @@
+"""RBM's composed form, in which a cell carries a vector and a head word."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from nner_jax.batching import Batch, Targets
+from nner_jax.heads.composition import fill_heads, pass_cells
+from nner_jax.heads.rbm import RbmHead
+from nner_jax.heads.span_network import SpanNetwork
+from nner_jax.heads.spans import legal_spans, look_up
+
+
+class ComposedRbm(RbmHead):
+    @property
+    def parses(self) -> bool:
+        return True
+
+    def right_share(
+        self, lefts: Float[Array, "K C R W"], rights: Float[Array, "K C R W"]
+    ) -> Float[Array, "K R W"]:
+        return jax.nn.sigmoid(rights - lefts)[:, 0]
+
+    def cell_loss(self, cells: Float[Array, "S C R W"], targets: Targets) -> Float[Array, ""]:
+        """The cross-entropy of heads: a span's strength less that of the words that may head it."""
+        strengths = cells[:, 0].transpose(1, 2, 0)
+        heads = targets._replace(first=targets.head_first, last=targets.head_last)
+        losses = look_up(strengths, targets) - look_up(strengths, heads)
+        reached = targets.last - targets.first < strengths.shape[2]
+        return self.config.head_weight * jnp.where(reached, targets.weight * losses, 0).sum()
+
+    @nn.compact
+    def __call__(
+        self, vectors: Float[Array, "R W D"], batch: Batch
+    ) -> tuple[Float[Array, "R W S Y"], Float[Array, "S 1 R W"]]:
+        lengths = min(self.max_span_length, vectors.shape[1])
+        labels, size = self.label_count + 1, self.config.cell_size
+        legal = legal_spans(batch.segments, lengths).transpose(2, 0, 1)
+        types = nn.Dense(labels, use_bias=False, name="types")(vectors)
+        strengths, features = jnp.split(nn.Dense(1 + size, name="words")(vectors), [1], axis=-1)
+        values = jnp.concatenate([types, features], axis=-1)
+        strengths, of_head = fill_heads(
+            strengths[..., 0] * self.config.modification, values, lengths
+        )
+        own = of_head + SpanNetwork(self.config, labels, size, name="spans")(vectors, lengths)
+        logits, evidence = jnp.split(own, [labels], axis=-1)
+
+        contracting = nn.initializers.variance_scaling(0.5, "fan_in", "normal")
+        upward, downward = (
+            self.param(name, contracting, (2 * size, size)) for name in ("up", "down")
+        )
+        inside = pass_cells(evidence, upward, legal, upward=True)
+        around = pass_cells(nn.Dense(size, name="turn")(inside), downward, legal, upward=False)
+        verdict = nn.Dense(labels, use_bias=False, name="verdict")
+        logits += verdict(jnp.concatenate([inside, around], axis=-1))
+        return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), strengths[:, None]
