@@ -11,7 +11,7 @@ from nner_jax.batching.passages import cut_passages
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.lstm import LstmEncoder
-from nner_jax.inference.overlaps import decode, overlap_in
+from nner_jax.overlaps import decode, overlap_in
 from tests.helpers import document, documents
 
 

@@ -15,6 +15,7 @@ LAYERS = [
         "errors",
         "document",
         "nesting",
+        "overlaps",
         "notes",
         "files",
         "progress",

@@ -1,30 +1,38 @@
-"""Gathers the results of batches, and turns them back into documents."""
+"""Gathers the class probabilities of batches. Decoding turns them into documents."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from nner_jax.batching import Examples, Labels, Rows
 from nner_jax.document import Document, Entity, Parse, Span, reading_order
 from nner_jax.heads import ScoredSpans
-from nner_jax.inference.overlaps import decode
+from nner_jax.overlaps import decode
 from nner_jax.scoring import Boundaries, Prediction
 
 SCORE_DECIMALS = 6
 
 
+class Spans(NamedTuple):
+    """By word."""
+
+    first: Int[np.ndarray, " spans"]
+    last: Int[np.ndarray, " spans"]
+    probabilities: Float[np.ndarray, "spans L"]
+
+
 class Findings:
-    """The spans of some examples that score above a threshold."""
+    """The spans of some examples that are likelier than a threshold to be entities."""
 
     def __init__(self, examples: Examples, labels: Labels, threshold: float) -> None:
         self._examples, self._labels = examples, labels
         self._threshold = threshold
         nothing = np.zeros(0, np.int64)
-        self._spans = [(nothing, nothing, nothing, np.zeros(0))]
+        self._spans = [Spans(nothing, nothing, np.zeros((0, len(labels.classes)), np.float32))]
         # For each word: whether it starts an entity, whether it ends one, and its candidates.
         self._by_word: np.ndarray | None = None
         self._trees: dict[tuple[int, int], tuple[Span, Parse]] = {}  # By first and last word.
@@ -33,19 +41,12 @@ class Findings:
         layout, passages = self._examples.lay_out(rows), self._examples.passages
         probabilities = np.asarray(output.probabilities)
         row, place = np.nonzero(probabilities.sum(axis=-1) > self._threshold)
-        by_label = self._labels.scores(probabilities[row, place])
-        span, labels = np.nonzero(by_label > self._threshold)
-        row, place = row[span], place[span]
-        scores = np.minimum(by_label[span, labels], 1).astype(float).round(SCORE_DECIMALS)
         slot, last_slot = (np.asarray(slots)[row, place] for slots in (output.first, output.last))
         first, last = layout.words[row, slot], layout.words[row, last_slot]
         continues_token = self._examples.words.continues_token
-        keep = (
-            (passages.owner(first, last) == layout.passages[row, slot])
-            & ~(continues_token[first] | continues_token[last + 1])
-            & (scores > self._threshold)
-        )
-        self._spans.append((first[keep], last[keep], labels[keep], scores[keep]))
+        is_own = passages.owner(first, last) == layout.passages[row, slot]
+        keep = is_own & ~(continues_token[first] | continues_token[last + 1])
+        self._spans.append(Spans(first[keep], last[keep], probabilities[row[keep], place[keep]]))
 
         if output.derivations is not None:
             splits, heads = map(np.asarray, output.derivations)
@@ -63,26 +64,43 @@ class Findings:
             starts, ends = np.asarray(output.starts) > 0.5, np.asarray(output.ends) > 0.5
             self._by_word[:, words[own]] = np.array([starts, ends, output.candidates])[:, own]
 
+    def classes(self) -> Iterator[list[tuple[int, int, int, float, Any]]]:
+        """For each document, every class of a span that passes the threshold. See `_decoded`."""
+        return self._decoded(lambda probabilities: probabilities, "any")
+
     def predictions(self, documents: Sequence[Document], overlap: str) -> Iterator[Prediction]:
-        words = self._examples.words
-        first, last, labels, scores = map(np.concatenate, zip(*self._spans, strict=True))
-        kept = decode(first, last, scores, overlap)
-        columns = (words.starts[first[kept]], words.ends[last[kept]], labels[kept], scores[kept])
-        ends = zip(first[kept].tolist(), last[kept].tolist(), strict=True)
-        trees: list[Any] = [self._trees.get(span, ()) for span in ends]
-        spans = list(zip(*(column.tolist() for column in columns), trees, strict=True))
-        edges = pairwise(np.searchsorted(first[kept], words.document_edges).tolist())
-        for index, (document, (begin, stop)) in enumerate(zip(documents, edges, strict=True)):
+        decoded = self._decoded(self._labels.scores, overlap)
+        for index, (document, spans) in enumerate(zip(documents, decoded, strict=True)):
             entities = tuple(
                 Entity(
                     start, end, self._labels.names[label], document.text[start:end], score, *tree
                 )
-                for start, end, label, score, tree in spans[begin:stop]
+                for start, end, label, score, tree in spans
             )
             if self._labels.combinations:  # A span's labels came best first.
                 entities = tuple(sorted(entities, key=reading_order))
             predicted = dataclasses.replace(document, entities=entities, discontinuous=0)
             yield Prediction(predicted, self._boundaries(index))
+
+    def _decoded(
+        self, score: Callable[[np.ndarray], np.ndarray], overlap: str
+    ) -> Iterator[list[tuple[int, int, int, float, Any]]]:
+        """For each document, in reading order: start, end, a column of `score`, its value, tree."""
+        words = self._examples.words
+        first, last, probabilities = map(np.concatenate, zip(*self._spans, strict=True))
+        table = score(probabilities)
+        rounded = np.minimum(table, 1).astype(float).round(SCORE_DECIMALS)
+        span, column = np.nonzero((table > self._threshold) & (rounded > self._threshold))
+        kept = decode(first[span], last[span], rounded[span, column], overlap)
+        span, column = span[kept], column[kept]
+        first, last = first[span], last[span]
+        trees = [
+            self._trees.get(ends, ()) for ends in zip(first.tolist(), last.tolist(), strict=True)
+        ]
+        fields = words.starts[first], words.ends[last], column, rounded[span, column]
+        spans = list(zip(*(field.tolist() for field in fields), trees, strict=True))
+        edges = pairwise(np.searchsorted(first, words.document_edges).tolist())
+        return (spans[begin:stop] for begin, stop in edges)
 
     def _parse(self, splits: Int[np.ndarray, "W S"], first: int, last: int) -> Parse:
         """`splits` begins at the word `first`."""

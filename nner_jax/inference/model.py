@@ -14,10 +14,10 @@ from nner_jax.config import OVERLAPS
 from nner_jax.document import Document, reading_order
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike, new_folder
-from nner_jax.inference.overlaps import decode
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.inference.storage import pack_predictors, save_predictors, unpack_predictors
+from nner_jax.overlaps import decode
 from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
@@ -209,7 +209,9 @@ def _run(
     parse: bool,
 ) -> Iterator[Prediction]:
     runs = [
-        each.run(documents, own, float(threshold or each.threshold), overlap or each.overlap, parse)
+        each.run(own, float(threshold or each.threshold), parse).predictions(
+            documents, overlap or each.overlap
+        )
         for (each, _), own in zip(parts, examples, strict=True)
     ]
     if len(parts) == 1 and parts[0].labels == parts[0].predictor.labels.names:

@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -19,7 +19,6 @@ from nner_jax.heads import ScoredSpans
 from nner_jax.inference.findings import Findings
 from nner_jax.inference.word_cache import WordCache
 from nner_jax.network import Network, Variables
-from nner_jax.scoring import Prediction
 from nner_jax.text import TextRules
 
 BATCHES_IN_FLIGHT = 4
@@ -78,14 +77,8 @@ class Predictor:
     def _small_rows(self) -> int:
         return min(SMALL_BATCH_ROWS, self.rows_per_batch)
 
-    def run(
-        self,
-        documents: Sequence[Document],
-        examples: Examples,
-        threshold: float,
-        overlap: str,
-        parse: bool,
-    ) -> Iterator[Prediction]:
+    def run(self, examples: Examples, threshold: float, parse: bool = False) -> Findings:
+        """The class probabilities of the spans that pass `threshold`, not yet decoded."""
         findings = Findings(examples, self.labels, threshold)
         plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
         # The host builds and reads batches while the device works on those in flight.
@@ -100,7 +93,7 @@ class Predictor:
                     findings.add(*in_flight.popleft().result())
             for future in in_flight:
                 findings.add(*future.result())
-        return findings.predictions(documents, overlap)
+        return findings
 
     def warm_up(self) -> None:
         """Compiles every shape that `run` can need."""

@@ -32,10 +32,10 @@ from nner_jax.errors import InputError
 from nner_jax.heads import Head, head_class
 from nner_jax.heads.base import NoHead
 from nner_jax.inference import Predictor
-from nner_jax.inference.overlaps import overlap_in
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
+from nner_jax.overlaps import overlap_in
 from nner_jax.scoring.seen import hash_names
 from nner_jax.text import TextRules
 from nner_jax.training.lessons import Course, Lessons

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import jax
 import numpy as np
-from jaxtyping import Float
 
 from nner_jax import model_folder
 from nner_jax.batching import Labels, Targets, Words, locate_entities
@@ -21,13 +20,6 @@ log = logging.getLogger(__name__)
 LEAST_PROBABILITY = 0.02
 # For each document: start, end, the labels of a class, and its probability.
 Answers = list[list[tuple[int, int, Sequence[str], float]]]
-
-
-class _EveryClass(Labels):
-    """Makes a predictor give each class's probability, and not only the best label's."""
-
-    def scores(self, probabilities: Float[np.ndarray, "spans L"]) -> Float[np.ndarray, "spans L"]:
-        return probabilities
 
 
 class Teachers:
@@ -66,13 +58,11 @@ class Teachers:
     def answer(self, documents: Sequence[Document]) -> Answers:
         totals: list[dict] = [defaultdict(float) for _ in documents]
         for predictor, own in (part for model in self._models for part in model.parts):
-            classes = {str(index): each for index, each in enumerate(predictor.labels.classes)}
-            model = Model(dataclasses.replace(predictor, labels=_EveryClass(tuple(classes))))
-            found = model.stream(documents, threshold=LEAST_PROBABILITY, overlap="any")
-            for total, document in zip(totals, found, strict=True):
-                for e in document.entities:
-                    if names := tuple(name for name in classes[e.label] if name in own):
-                        total[e.start, e.end, names] += (e.score or 0) / len(self._models)
+            found = predictor.run(predictor.examples(documents), LEAST_PROBABILITY).classes()
+            for total, spans in zip(totals, found, strict=True):
+                for start, end, index, share, _ in spans:
+                    if names := tuple(x for x in predictor.labels.classes[index] if x in own):
+                        total[start, end, names] += share / len(self._models)
         return [[(*key, round(share, 3)) for key, share in total.items()] for total in totals]
 
 
