@@ -13,6 +13,7 @@ from nner_jax.config import resolve
 from nner_jax.devices import mesh_of, place_batch
 from nner_jax.inference import Model, Predictor
 from nner_jax.text import count_words
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
 
@@ -24,7 +25,7 @@ class Trainee:
         self, config: str, documents: Sequence[Document], precision: str = "float32"
     ) -> None:
         overrides = {"train.epochs": 1, "encoder.precision": precision}
-        self._experiment = Experiment(resolve(config, overrides), documents)
+        self._experiment = Experiment(resolve(config, overrides), [Annotations(documents)])
         self._mesh = mesh_of(jax.devices()[:1])
         self._stepper = Stepper(self._experiment, self._mesh)
         self._state = self._stepper.initial_state()
@@ -33,7 +34,9 @@ class Trainee:
     def train(self, steps: int) -> int:
         """Builds batches and takes steps; returns the number of words."""
         self._step += steps
-        return self._take(map(self._experiment.rows, range(self._step - steps, self._step)))
+        return self._take(
+            self._experiment.batch(x)[1] for x in range(self._step - steps, self._step)
+        )
 
     def compile(self) -> None:
         self._take({rows.width: rows for rows in self._experiment.plan.batches()}.values())

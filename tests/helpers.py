@@ -18,6 +18,7 @@ from nner_jax.devices import mesh_of, place_batch
 from nner_jax.formats import Reading, write_documents
 from nner_jax.formats.checks import Source
 from nner_jax.notes import Notes
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
 from tests.forking import Fork
@@ -78,10 +79,12 @@ def tiny_config(corpus, head="rbm", bert=None):
 
 
 def first_outcome(config, overrides):
-    experiment = Experiment(resolve(config, overrides), documents())
+    experiment = Experiment(resolve(config, overrides), [Annotations(documents())])
     mesh = mesh_of(jax.devices())
     stepper = Stepper(experiment, mesh)
-    batch = place_batch(experiment.examples, experiment.rows(0).padded(stepper.row_multiple), mesh)
+    batch = place_batch(
+        experiment.examples, experiment.batch(0)[1].padded(stepper.row_multiple), mesh
+    )
     return stepper.step(stepper.initial_state(), batch, np.int32(0), np.zeros(1, bool))[1]
 
 
@@ -155,15 +158,15 @@ def signal_at(step, name):
     return f"""
 import os, signal, threading
 from nner_jax.training.experiment import Experiment
-rows = Experiment.rows
-def rows_or_signal(self, step):
+batch = Experiment.batch
+def batch_or_signal(self, step):
     if step == {step}:
         for thread in threading.enumerate():  # So that tests know which checkpoints are whole.
             if thread.name == "save_finalize":
                 thread.join()
         os.kill(os.getpid(), signal.{name})
-    return rows(self, step)
-Experiment.rows = rows_or_signal
+    return batch(self, step)
+Experiment.batch = batch_or_signal
 """
 
 

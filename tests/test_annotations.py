@@ -13,6 +13,7 @@ from nner_jax.config import resolve
 from nner_jax.devices import mesh_of
 from nner_jax.heads.spans import legal_spans
 from nner_jax.training import preflight
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from tests import helpers
 
@@ -28,7 +29,7 @@ for head, model, overrides in [
     ("bensc", bert, {"head.span_vector": "block"}),
 ]:
     config = resolve(helpers.tiny_config(corpus, head, model), overrides)
-    experiment = Experiment(config, helpers.documents())
+    experiment = Experiment(config, [Annotations(helpers.documents())])
     for _, _, step, arguments in preflight.steps(experiment, mesh_of(jax.devices())):
         step.trace(*arguments)
 for folder in (trained, "tests/fixtures/version_1/lstm_rbm"):

@@ -13,6 +13,7 @@ import nner_jax
 from nner_jax.config import resolve
 from nner_jax.devices import mesh_of
 from nner_jax.training import preflight
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.hosts import bind_address
 from tests import helpers
@@ -135,7 +136,7 @@ def test_predict_uses_all_local_devices(trained, corpus):
 def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, corpus, tiny_bert):
     config = helpers.tiny_config(corpus, head, tiny_bert if encoder == "transformer" else None)
     overrides = {"encoder.precision": "bfloat16"} if encoder == "transformer" else {}
-    experiment = Experiment(resolve(config, overrides), helpers.documents())
+    experiment = Experiment(resolve(config, overrides), [Annotations(helpers.documents())])
     steps = list(preflight.steps(experiment, mesh_of(jax.devices())))
     assert {name for name, *_ in steps} == {"train", "predict"}
     for _, _, step, arguments in steps:

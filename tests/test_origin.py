@@ -13,6 +13,7 @@ from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import LstmConfig, resolve
 from nner_jax.devices import mesh_of
 from nner_jax.pretrained.vectors import initial_vectors
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.origin import Origin
 from nner_jax.training.step import Stepper
@@ -26,7 +27,7 @@ OLD_BERT = ROOT / "tests/fixtures/version_1/transformer_bensc"
 def started(config, origin):
     """The model before its first step, and the fate of each array."""
     config = resolve(config, {"init_from": origin})
-    experiment = Experiment(config, documents(NEW), Origin(config))
+    experiment = Experiment(config, [Annotations(documents(NEW))], Origin(config))
     stepper = Stepper(experiment, mesh := mesh_of(jax.devices()))
     return experiment.predictor(stepper.initial_state().variables, 0.5, mesh), stepper.merge.fates
 

@@ -13,6 +13,7 @@ from nner_jax import InputError, TrainingError
 from nner_jax.config import TrainConfig, resolve
 from nner_jax.devices import mesh_of, place_batch
 from nner_jax.files import as_path
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.metrics import Metrics
 from nner_jax.training.optimizer import make_optimizer, rate_factor
@@ -184,12 +185,12 @@ def test_weight_decay_shrinks_matrices_and_l2_joins_the_gradient():
 
 def test_the_average_follows_the_weights_and_is_what_gets_exported(corpus):
     config = resolve(tiny_config(corpus), {"train.average": 0.2, "encoder.characters": False})
-    experiment = Experiment(config, helpers.documents())
+    experiment = Experiment(config, [Annotations(helpers.documents())])
     stepper = Stepper(experiment, mesh := mesh_of(jax.devices()))
     state = stepper.initial_state()
     expected = np.array(state.params["encoder"]["words"])
     for step, decay in enumerate([1 / 10, 2 / 11, 0.2]):
-        batch = place_batch(experiment.examples, experiment.rows(step), mesh)
+        batch = place_batch(experiment.examples, experiment.batch(step)[1], mesh)
         state, _ = stepper.step(state, batch, np.int32(0), np.zeros(1, bool))
         expected = decay * expected + (1 - decay) * np.array(state.params["encoder"]["words"])
     np.testing.assert_allclose(state.variables["params"]["encoder"]["words"], expected, atol=1e-6)
@@ -234,7 +235,9 @@ def test_the_schedule_warms_up_and_each_part_has_its_rate():
 def test_the_shorter_limit_counts(corpus, epochs, max_steps, total):
     overrides = {"train.epochs": epochs, "train.max_steps": max_steps, "batch.rows": 9}
     assert (
-        Experiment(resolve(tiny_config(corpus), overrides), helpers.documents()).total_steps
+        Experiment(
+            resolve(tiny_config(corpus), overrides), [Annotations(helpers.documents())]
+        ).total_steps
         == total
     )
 

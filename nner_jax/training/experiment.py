@@ -1,9 +1,9 @@
-"""All that follows from a config and its training data: the network and every batch."""
+"""All that follows from a config and its sources: the network and every batch."""
 
 import dataclasses
-import functools
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,19 +12,15 @@ from jax.sharding import Mesh
 from nner_jax.batching import (
     Examples,
     Labels,
-    Plan,
     Rows,
     Targets,
     Words,
     choose_row_length,
-    gold_targets,
     pack,
     split_documents,
 )
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import Config
-from nner_jax.config.schema import TrainConfig
-from nner_jax.config.validation import source_names
 from nner_jax.config.versions import Rules
 from nner_jax.document import Document
 from nner_jax.encoders import encoder_class
@@ -35,60 +31,48 @@ from nner_jax.inference import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
-from nner_jax.overlaps import overlap_in
-from nner_jax.scoring.seen import hash_names
 from nner_jax.text import TextRules
-from nner_jax.training.lessons import Course, Lessons
 from nner_jax.training.origin import Origin
+from nner_jax.training.sources import Packing, Source, Syllabus
+from nner_jax.training.timetable import Timetable
 
 log = logging.getLogger(__name__)
 
 # What the keys that are left at 0 aim for.
 BATCH_SLOTS = 1024
 BATCHES_PER_EPOCH = 8
-STEPS = 2000
-EPOCHS = (2, 60)
 EVALUATIONS = 20
 MOST_STEPS_BETWEEN_EVALUATIONS = 2500
 
 
 class Experiment:
-    """Without annotated `documents`, it learns from its `lessons` alone."""
+    """The first of its sources has the labels, and sets the shape of a batch."""
 
     def __init__(
         self,
         config: Config,
-        documents: Sequence[Document],
+        sources: Sequence[Source],
         origin: Origin | None = None,
         rules: Rules = Rules(),
-        lessons: Lessons | None = None,
     ) -> None:
-        self.config, self.rules, self._lessons = config, rules, lessons
-        teachers = lessons.teachers if lessons else None
-        self.labels = Labels.of(documents, rules.combinations)
-        self.overlap = overlap_in(documents)
-        if teachers and not documents:
-            self.labels, self.overlap = teachers.labels, teachers.overlap
-        if config.overlap != "auto":
-            self.overlap = config.overlap
+        self.config, self.rules = config, rules
+        self.labels, self.threshold = sources[0].labels, sources[0].threshold
+        self.overlap = sources[0].overlap or "flat" if config.overlap == "auto" else config.overlap
         self.kept = origin.predictors if origin and config.keep_labels else []
-        earlier = [each.seen for each in (origin and origin.predictors[0], teachers) if each]
-        self._seen = np.unique(np.concatenate([hash_names(documents), *earlier]))
-        self.text = TextRules.of(documents) if rules.text else TextRules()
+        known: list[Source | Predictor] = [*sources, *(origin.predictors[:1] if origin else ())]
+        self._seen = np.unique(np.concatenate([each.seen for each in known]))
+        samples = [source.sample() for source in sources]
+        self.text = TextRules.of(samples[0]) if rules.text else TextRules()
+        syllabus = Syllabus(self.labels, self.text)
 
-        shards = lessons.sample() if lessons else []
-        sample = (
-            [each for shard in shards for each in lessons.text.documents(shard)] if lessons else []
-        )
-        words = split_documents(documents or sample, self.text, keep_entities_whole=True)
-        if lessons and not documents:
-            targets = lessons.targets(shards, words, self.labels)
-        else:
-            targets = gold_targets(words, documents, self.labels)
-        _check_targets(config, bool(documents), self.labels, targets)
-        corpus = (
-            split_documents([*documents, *sample], self.text) if documents and sample else words
-        )
+        words = corpus = split_documents(samples[0], self.text, keep_entities_whole=True)
+        if sources[1:]:
+            corpus = split_documents([each for sample in samples for each in sample], self.text)
+        targets = sources[0].targets(words, syllabus)
+        if self.labels.names and not len(targets.first):
+            raise InputError(
+                "the teacher finds no entity in the plain text. Is it of another kind?"
+            )
         self.network, self._given = _build_network(config, self.labels, corpus, targets, origin)
         if not rules.pieces_from_text:
             self.network = _splitting_words_alone(self.network)
@@ -100,26 +84,15 @@ class Experiment:
             BATCH_SLOTS,
             int(slots.sum() * len(corpus.forms) / len(words.forms)) // BATCHES_PER_EPOCH,
         )
-        self._rows = config.batch.rows or max(2, batch_slots // self.row_length)
-        self.plan = pack(slots, self.row_length, self._rows)
-        self._epoch = functools.lru_cache(1)(self._shuffle)
-        self._gold_steps = self._lesson_steps = 0
-        if documents:
-            self._gold_steps = _steps(config.train, self.plan.batch_count, EPOCHS)
-            self._describe(documents)
-        if lessons:
-            key = (
-                f"{self._rows}x{self.row_length}-{self.text.skip_emoji:d}{self.text.skip_markup:d}"
-            )
-            self._course = Course(lessons.text, self._load_shard, key, config.seed)
-            # Beside annotations, `train.epochs` counts passes over those.
-            train = (
-                dataclasses.replace(config.train, epochs=0, max_steps=0)
-                if documents
-                else config.train
-            )
-            self._lesson_steps = _steps(train, self._course.batch_count, (1, EPOCHS[1]))
-            log.info("The plain text has %d steps a pass", self._course.batch_count)
+        rows = config.batch.rows or max(2, batch_slots // self.row_length)
+        self.plan = pack(slots, self.row_length, rows)
+        packing = Packing(self.network.encoder.lexicon, self.row_length, rows, config.seed)
+        by_pace = defaultdict(list)
+        for source in sources:
+            by_pace[source.pace] += source.courses(syllabus, packing)
+        self._timetable = Timetable(by_pace, config.train)
+        if any(document.entities for document in samples[0]):
+            self._describe(samples[0])
 
     def _describe(self, documents: Sequence[Document]) -> None:
         words, head = self.examples.words, self.network.head
@@ -140,7 +113,7 @@ class Experiment:
 
     @property
     def total_steps(self) -> int:
-        planned = self._gold_steps + self._lesson_steps
+        planned = self._timetable.steps
         return min(planned, self.config.train.max_steps or planned)
 
     @property
@@ -150,20 +123,8 @@ class Experiment:
         return self.config.train.eval_every or usual
 
     def batch(self, step: int) -> tuple[Examples, Rows]:
-        """Of a step, counted from 0. It depends on the seed and on nothing else.
-
-        Annotations and plain text take turns, in the proportion of their steps.
-        """
-        planned = self._gold_steps + self._lesson_steps
-        before, after = (each * self._lesson_steps // planned for each in (step, step + 1))
-        if after > before:
-            return self._course.batch(before)
-        return self.examples, self.rows(step - before)
-
-    def rows(self, number: int) -> Rows:
-        """A batch of `examples`."""
-        epoch, index = divmod(number, self.plan.batch_count)
-        return self._epoch(epoch)[index]
+        """Of a step, counted from 0. It depends on the seed and on nothing else."""
+        return self._timetable.batch(step)
 
     def take_given_arrays(self) -> dict[str, Given]:
         """The arrays that training starts from. They can be large, so they are not kept here."""
@@ -182,32 +143,6 @@ class Experiment:
             self.text,
             self._seen,
         )
-
-    def _shuffle(self, epoch: int) -> list[Rows]:
-        return self.plan.batches(np.random.default_rng([self.config.seed, epoch]))
-
-    def _load_shard(self, shard: int) -> tuple[Examples, Plan]:
-        assert self._lessons
-        words = split_documents(self._lessons.text.documents(shard), self.text)
-        targets = self._lessons.targets([shard], words, self.labels)
-        examples = Examples(words, self.network.encoder.lexicon, targets)
-        return examples, pack(examples.passages.slots, self.row_length, self._rows)
-
-
-def _steps(train: TrainConfig, per_epoch: int, epochs: tuple[int, int]) -> int:
-    """The shorter of the two limits. With neither, small corpora get more epochs."""
-    limits = [limit for limit in (train.epochs * per_epoch, train.max_steps) if limit]
-    return min(limits, default=per_epoch * int(np.clip(math.ceil(STEPS / per_epoch), *epochs)))
-
-
-def _check_targets(config: Config, annotated: bool, labels: Labels, targets: Targets) -> None:
-    if annotated and not len(targets.first):
-        raise InputError(
-            f"{', '.join(source_names(config.data.train))}: every entity starts or ends inside "
-            "a word. Are its offsets right? `nner-jax inspect --input=PATH` lists them."
-        )
-    if labels.names and not len(targets.first):
-        raise InputError("the teacher finds no entity in the plain text. Is it of another kind?")
 
 
 def _build_network(

@@ -10,6 +10,7 @@ from etils import epath
 
 from nner_jax import model_folder
 from nner_jax.config import Config
+from nner_jax.config.validation import source_names
 from nner_jax.config.versions import FORMAT_VERSION, RULES, as_begun
 from nner_jax.devices import mesh_of
 from nner_jax.document import Document
@@ -18,6 +19,7 @@ from nner_jax.files import remove, write_whole
 from nner_jax.inference import Model, load_predictors
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, Scorer, choose_threshold
 from nner_jax.training import advice, hosts, workdir
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.holdout import Sides, folds_of
 from nner_jax.training.loop import fit
@@ -40,9 +42,13 @@ def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[st
     splits = load_splits(config.data, config.seed, RULES[version])
     folds = folds_of(splits.train, config.data.folds, config.seed) if config.data.folds else []
     with opened(config, folder, version, splits) as (origin, lessons):
-        experiment_on = functools.partial(
-            Experiment, config, origin=origin, rules=RULES[version], lessons=lessons
-        )
+
+        def experiment_on(documents: Sequence[Document]) -> Experiment:
+            gold = Annotations(
+                documents, ", ".join(source_names(config.data.train)), RULES[version]
+            )
+            return Experiment(config, [gold, *filter(None, [lessons])], origin, RULES[version])
+
         for line in advice.before_training(splits):
             log.warning("%s", line)
         if folds:

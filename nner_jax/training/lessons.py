@@ -9,12 +9,13 @@ import jax
 import numpy as np
 from etils import epath
 
-from nner_jax.batching import Examples, Labels, Plan, Rows, Targets, Words
+from nner_jax.batching import Examples, Labels, Plan, Rows, Targets, Words, split_documents
 from nner_jax.document import Document
 from nner_jax.files import write_whole
 from nner_jax.progress import counted
 from nner_jax.training import hosts
 from nner_jax.training.plain_text import PlainText, read_shard, write_shard
+from nner_jax.training.sources import Course, Pace, Packing, Source, Syllabus
 from nner_jax.training.teachers import Teachers, soft_targets
 
 log = logging.getLogger(__name__)
@@ -22,9 +23,14 @@ log = logging.getLogger(__name__)
 SAMPLE_SHARDS = 8
 
 
-class Lessons:
+class Lessons(Source):
+    pace = Pace(2000, 1, 60)
+
     def __init__(self, text: PlainText, teachers: Teachers | None) -> None:
         self.text, self.teachers = text, teachers
+        if teachers:
+            self.labels, self.overlap = teachers.labels, teachers.overlap
+            self.threshold, self.seen = teachers.threshold, teachers.seen
 
     def prepare(self, annotated: Sequence[Document]) -> None:
         """Fills the workdir with what it lacks. The hosts share the teachers' work."""
@@ -37,12 +43,27 @@ class Lessons:
                 write_shard(self._answers(shard), self.teachers.answer(self.text.documents(shard)))
             hosts.wait_for_all()
 
-    def sample(self) -> list[int]:
-        """Shards from all over the text, from which a network gets its vocabulary and sizes."""
+    def sample(self) -> list[Document]:
+        return [each for shard in self._sampled() for each in self.text.documents(shard)]
+
+    def targets(self, words: Words, syllabus: Syllabus) -> Targets:
+        return self._targets(self._sampled(), words, syllabus.labels)
+
+    def courses(self, syllabus: Syllabus, packing: Packing) -> list[Course]:
+        def load(shard: int) -> tuple[Examples, Plan]:
+            words = split_documents(self.text.documents(shard), syllabus.text)
+            return packing.of(words, self._targets([shard], words, syllabus.labels))
+
+        rules = syllabus.text
+        key = f"{packing.rows}x{packing.row_length}-{rules.skip_emoji:d}{rules.skip_markup:d}"
+        return [_ShardEpochs(self.text, load, key, packing.seed)]
+
+    def _sampled(self) -> list[int]:
+        """Shards from all over the text."""
         count = len(self.text.sizes())
         return np.linspace(0, count - 1, min(count, SAMPLE_SHARDS)).astype(int).tolist()
 
-    def targets(self, shards: Sequence[int], words: Words, labels: Labels) -> Targets:
+    def _targets(self, shards: Sequence[int], words: Words, labels: Labels) -> Targets:
         documents = [document for shard in shards for document in self.text.documents(shard)]
         if not self.teachers:
             return soft_targets(words, documents, [[] for _ in documents], labels)
@@ -53,7 +74,7 @@ class Lessons:
         return self.text.folder / f"{shard}.teacher.json.gz"
 
 
-class Course:
+class _ShardEpochs:
     """Passes over the shards, each in an order of its own."""
 
     def __init__(

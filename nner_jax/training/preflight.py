@@ -17,6 +17,7 @@ from nner_jax.config import Config, TransformerConfig
 from nner_jax.devices import by_rows, mesh_of, replicated
 from nner_jax.errors import InputError
 from nner_jax.inference.predictor import predict_step, rows_per_batch
+from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.origin import Origin
 from nner_jax.training.splits import load_splits
@@ -42,7 +43,9 @@ def check(config: Config, topology: str) -> Iterator[str]:
         on_tpu = dataclasses.replace(config.encoder, precision="bfloat16")
         config = dataclasses.replace(config, encoder=on_tpu)
     origin = Origin(config) if config.init_from else None
-    experiment = Experiment(config, load_splits(config.data, config.seed).train, origin)
+    experiment = Experiment(
+        config, [Annotations(load_splits(config.data, config.seed).train)], origin
+    )
     yield f"{topology}: {mesh.size} chips, {mesh.devices[0].device_kind}"
     yield f"{'step':<8}{'batch':>12}{'MB per chip':>14}{'MB exchanged':>14}"
     for name, shape, step, arguments in steps(experiment, mesh):

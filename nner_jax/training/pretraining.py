@@ -12,7 +12,6 @@ from nner_jax.errors import InputError
 from nner_jax.files import write_whole
 from nner_jax.pretrained.counting import learn_vectors
 from nner_jax.pretrained.vector_files import to_word2vec
-from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.training import hosts
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.lessons import Lessons
@@ -42,16 +41,15 @@ def pretrain(config: Config, folder: epath.Path, profile_steps: int = 0) -> None
         if isinstance(config.encoder, LstmConfig) and not (origin or config.encoder.vectors):
             experiment = _with_counted_vectors(config, config.encoder, lessons)
         else:
-            experiment = Experiment(config, [], origin, lessons=lessons)
-        threshold = lessons.teachers.threshold if lessons.teachers else USUAL_THRESHOLD
-        fit(experiment, folder, (), threshold, profile_steps)
+            experiment = Experiment(config, [lessons], origin)
+        fit(experiment, folder, (), experiment.threshold, profile_steps)
 
 
 def _with_counted_vectors(config: Config, settings: LstmConfig, lessons: Lessons) -> Experiment:
     path = lessons.text.folder / "vectors.bin"
     hosts.on_primary(lambda: _write_vectors(lessons.text, settings, path))
     from_file = dataclasses.replace(settings, vectors=str(path))
-    experiment = Experiment(dataclasses.replace(config, encoder=from_file), [], lessons=lessons)
+    experiment = Experiment(dataclasses.replace(config, encoder=from_file), [lessons])
     # The model does not depend on where its workdir lay.
     network = experiment.network
     experiment.network = network.clone(encoder=network.encoder.clone(config=settings))
