@@ -56,7 +56,7 @@ def train(
 
     `config` is a file, a bundled config's name or nested settings; `overrides` has dotted keys.
     """
-    from nner_jax.config import resolve
+    from nner_jax.config.loading import command_of, resolve
 
     if not isinstance(profile_steps, int):
         raise InputError(f"profile_steps is {brief(profile_steps)}, but must be a whole number.")
@@ -64,7 +64,7 @@ def train(
     folder = as_path(workdir or default_workdir(config))
     from nner_jax import training
 
-    return training.train(settings, folder, profile_steps)
+    return training.train(settings, folder, profile_steps, command_of(config, overrides or ()))
 
 
 def pretrain(
@@ -75,14 +75,16 @@ def pretrain(
     config: PathLike | Mapping[str, Any] = "pretrain",
 ) -> None:
     """Learns from plain text, or resumes, and leaves a model for `init_from` in `workdir`/model."""
-    from nner_jax.config import resolve
+    from nner_jax.config.loading import command_of, resolve
 
     settings = resolve(config, overrides or {}, {"data.unlabelled": text})
     if not settings.data.unlabelled:
         raise InputError("pretrain needs some text.")
     from nner_jax import training
 
-    training.pretrain(settings, as_path(workdir))
+    training.pretrain(
+        settings, as_path(workdir), command_of(config, [*(overrides or ()), "data.unlabelled"])
+    )
 
 
 def evaluate(

@@ -13,10 +13,12 @@ from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.extras import import_extra
+from nner_jax.finder import Finder
 from nner_jax.formats import Reading, format_of, open_output, write_documents
 from nner_jax.formats.inputs import find_files
 from nner_jax.formats.jsonl import to_line
 from nner_jax.formats.reading import CHOICES
+from nner_jax.marking import COMPLETE, Marking
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
@@ -72,19 +74,20 @@ def pretrain(
 def evaluate(
     input: list[str],
     reading: Reading,
-    model: str | None = None,
+    model: list[str] | None = None,
     predictions: list[str] | None = None,
     baseline: str | None = None,
     output: str | None = None,
     threshold: float | None = None,
     overlap: str | None = None,
+    marking: Marking = COMPLETE,
 ) -> None:
     """Scores a model, or a file of predictions, against gold annotations."""
     if output is not None and not output.endswith((".json", ".jsonl", ".html")):
         raise InputError(f"--output is {output}, but must end in .json, .jsonl or .html.")
-    _protect(output, *input, *predictions or (), model or os.fspath(api.BUNDLED_MODEL), baseline)
+    _protect(output, *input, *predictions or (), *_model_folders(model), baseline)
     report, pairs, matrices = evaluation.evaluate(
-        input, model, predictions, baseline, threshold, overlap, reading
+        input, model, predictions, baseline, threshold, overlap, reading, marking
     )
     terminal.print_report(", ".join(input), report)
     if not output:
@@ -101,7 +104,8 @@ def evaluate(
 
 def predict(
     reading: Reading,
-    model: str | None = None,
+    model: list[str] | None = None,
+    names: str | None = None,
     input: list[str] | None = None,
     text: str | None = None,
     output: str = "-",
@@ -111,6 +115,7 @@ def predict(
     parse: bool = False,
     num_shards: int = 1,
     shard_index: int = 0,
+    marking: Marking = COMPLETE,
 ) -> None:
     """Finds the entities in documents."""
     if (input is None) == (text is None):
@@ -119,22 +124,28 @@ def predict(
         raise InputError(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
-    _protect(output, *input or (), model or os.fspath(api.BUNDLED_MODEL))
+    _protect(output, *input or (), *_model_folders(model), names)
     to, reading = format_of(output, to), dataclasses.replace(reading, purpose="texts")
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
-    stream = api.load(model).stream(own, threshold=threshold, overlap=overlap, parse=parse)
+    stream = Finder(model, names, marking, reading.encoding).stream(own, threshold, overlap, parse)
     found = counted(stream, "documents")
     _write(found, output, to, reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
     reading.notes.warn(", ".join(input or ()), only_lost_documents=True)
 
 
-def convert(input: list[str], reading: Reading, output: str = "-", to: str | None = None) -> None:
+def convert(
+    input: list[str],
+    reading: Reading,
+    output: str = "-",
+    to: str | None = None,
+    marking: Marking = COMPLETE,
+) -> None:
     """Writes documents in another format."""
     _protect(output, *input)
     to = format_of(output, to)
-    _write(read_source(input, reading), output, to, reading.notes)
+    _write(_relabelled(read_source(input, reading), marking), output, to, reading.notes)
     reading.notes.warn(", ".join(input))
 
 
@@ -145,10 +156,15 @@ def inspect(input: list[str], reading: Reading) -> None:
         print(terminal.inert(line))
 
 
-def serve(model: str | None = None, host: str = "127.0.0.1", port: int = 9090) -> None:
+def serve(
+    model: list[str] | None = None,
+    names: str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 9090,
+) -> None:
     """Answers over HTTP: as JSON, as a page, and as Label Studio's ML backend."""
     import_extra("nner_jax.serving.server", "serve", "serve").serve(
-        model or api.BUNDLED_MODEL, host, port
+        lambda: Finder(model, names), host, port
     )
 
 
@@ -161,6 +177,19 @@ def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
 
     for line in check(resolve(config, overrides), topology):
         print(line, flush=True)
+
+
+def _relabelled(documents: Iterable[Document], marking: Marking) -> Iterator[Document]:
+    """Only the end shows that a label is unknown. An output file then never appears."""
+    known: set[str] = set()
+    for document in documents:
+        known.update(entity.label for entity in document.entities)
+        yield marking.relabelled(document)
+    marking.check(known, "--")
+
+
+def _model_folders(models: list[str] | None) -> list[str]:
+    return [*(models or ()), os.fspath(api.BUNDLED_MODEL)]
 
 
 def _write(documents: Iterable[Document], output: str, to: str, notes: Notes) -> None:

@@ -1,6 +1,6 @@
 """Documents and entities. Offsets are half-open and count code points of the untouched text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ class Entity:
     score: float | None = None
     head: Span | None = None
     parse: Parse | None = None
+    kb_id: str | None = None  # What it is in a knowledge base.
 
     @property
     def key(self) -> tuple[int, int, str]:
@@ -55,3 +56,15 @@ def reading_order(entity: Entity) -> tuple[int, int, str]:
 def map_offsets(move: Callable[[int], int], tree: Any) -> Any:
     """A span or a parse, or None, with each of its offsets moved."""
     return tree and tuple(move(x) if isinstance(x, int) else map_offsets(move, x) for x in tree)
+
+
+def split_by_size(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
+    chunk, size = [], 0
+    for document in documents:
+        chunk.append(document)
+        size += len(document.text) + 20  # Empty documents take memory too.
+        if size >= limit:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

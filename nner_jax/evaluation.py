@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from nner_jax import model_folder
 from nner_jax.corpora import read_source
@@ -11,6 +11,7 @@ from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
 from nner_jax.formats import Reading
+from nner_jax.marking import COMPLETE, Marking
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from nner_jax.inference import Model
 
 Documents = PathLike | Iterable[PathLike] | Iterable[Document]
+System: TypeAlias = "Model | list[Document]"  # Or its predictions.
 
 
 class Evaluation(NamedTuple):
@@ -31,57 +33,74 @@ class Evaluation(NamedTuple):
 
 def evaluate(
     gold: Documents,
-    model: "Model | PathLike | None",
+    model: "Model | PathLike | list[str] | None",
     predictions: Documents | None,
     baseline: "Model | Documents | None",
     threshold: float | None,
     overlap: str | None,
     reading: Reading,
+    marking: Marking = COMPLETE,
 ) -> Evaluation:
     if model is not None and predictions is not None:
         raise InputError("evaluate takes either a model or predictions, and not both.")
     if predictions is not None and (threshold, overlap) != (None, None):
         raise InputError("threshold and overlap apply to a model, not to ready predictions.")
     documents = read_all(gold, dataclasses.replace(reading, purpose="gold"), "gold")
-    if predictions is None:
-        loaded = _as_model(model_folder.BUNDLED_MODEL if model is None else model)
-        report, found = _judged(documents, loaded, threshold, overlap)
-        matrices = loaded.matrices()
-    else:
-        (report, found), matrices = _ready(documents, predictions, reading, "predictions"), {}
-    if baseline is not None:
-        report["baseline"] = compare(documents, found, _baseline(documents, baseline, reading))
+    ours = _as_model(model) if predictions is None else _ready(predictions, reading, "predictions")
+    theirs = None if baseline is None else _baseline(baseline, reading)
+    marking.check({x for each in (documents, ours, theirs or []) for x in _labels(each)}, "--")
+    documents = list(map(marking.relabelled, documents))
+    report, found = _scored(documents, ours, marking, threshold, overlap)
+    if theirs is not None:
+        report["baseline"] = compare(documents, found, _scored(documents, theirs, marking)[1])
+    matrices = {} if isinstance(ours, list) else ours.matrices()
     return Evaluation(report, list(zip(documents, found, strict=True)), matrices)
 
 
 def _as_model(model: Any) -> "Model":
     from nner_jax.inference import Model, load_predictors
 
-    return model if isinstance(model, Model) else Model(*load_predictors(model))
+    if isinstance(model, Model):
+        return model
+    names = (
+        model
+        if isinstance(model, list)
+        else [model_folder.BUNDLED_NAME if model is None else model]
+    )
+    return Model(*(predictor for name in names for predictor in load_predictors(name)))
 
 
-def _judged(
-    gold: list[Document], model: "Model", threshold: float | None, overlap: str | None
-) -> tuple[Report, list[Document]]:
-    scorer = Scorer()
-    found = list(counted(model.judge(gold, scorer, threshold, overlap), "documents", len(gold)))
-    return scorer.report(), found
-
-
-def _ready(
-    gold: list[Document], predictions: Documents, reading: Reading, argument: str
-) -> tuple[Report, list[Document]]:
+def _ready(predictions: Documents, reading: Reading, argument: str) -> list[Document]:
     own = dataclasses.replace(reading, purpose="predictions", notes=Notes())
-    return score_predictions(gold, read_all(predictions, own, argument))
+    return read_all(predictions, own, argument)
 
 
-def _baseline(gold: list[Document], baseline: Any, reading: Reading) -> list[Document]:
-    """A model's predictions at its own threshold, or ready ones."""
-    if isinstance(baseline, str | os.PathLike) and model_folder.names_model(baseline):
-        baseline = _as_model(model_folder.locate_start(os.fspath(baseline), "baseline"))
-    if hasattr(baseline, "judge"):
-        return _judged(gold, baseline, None, None)[1]
-    return _ready(gold, baseline, reading, "baseline")[1]
+def _baseline(baseline: Any, reading: Reading) -> System:
+    is_named = isinstance(baseline, str | os.PathLike) and model_folder.names_model(baseline)
+    if is_named or hasattr(baseline, "judge"):
+        return _as_model(baseline)
+    return _ready(baseline, reading, "baseline")
+
+
+def _labels(system: System) -> Iterable[str]:
+    if isinstance(system, list):
+        return (entity.label for document in system for entity in document.entities)
+    return system.labels
+
+
+def _scored(
+    gold: list[Document],
+    system: System,
+    marking: Marking,
+    threshold: float | None = None,
+    overlap: str | None = None,
+) -> tuple[Report, list[Document]]:
+    if isinstance(system, list):
+        return score_predictions(gold, list(map(marking.relabelled, system)))
+    scorer = Scorer()
+    judged = system.judge(gold, scorer, threshold, overlap, marking=marking)
+    found = list(counted(judged, "documents", len(gold)))
+    return scorer.report(), found
 
 
 def read_all(source: Documents, reading: Reading, argument: str) -> list[Document]:

@@ -11,11 +11,12 @@ from nner_jax.config.schema import SOURCES
 from nner_jax.errors import InputError, suggest
 from nner_jax.formats import FORMATS, WRITERS, Reading
 from nner_jax.formats.reading import CHOICES
+from nner_jax.marking import Marking
 
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
     "workdir": "where training keeps its files (default: runs/<config>)",
-    "model": "a model's folder (default: the bundled GENIA model)",
+    "names": "a table of name, label and perhaps an id; these names are found too",
     "text": "the text to find entities in",
     "output": "the file to write; its ending chooses the format",
     "to": f"the format to write: {', '.join(WRITERS)}, html",
@@ -32,9 +33,14 @@ _TEXT_FLAGS = {
     "topology": "a TPU topology such as v5e:4x4",
 }
 _REPEATED_FLAGS = {
+    "model": "a model's folder (default: genia), or none; if repeated, each adds its labels",
+    "rename": "OLD=NEW,... gives labels other names; OLD= drops one",
+    "labels": "A,B,... keeps only these labels, after renaming",
     "input": "a file, a folder, - for standard input, or a split such as genia:test; repeatable",
     "predictions": "a file of predictions to score; repeatable",
 }
+# The parameters that stand for several flags.
+_GROUPS = {"reading": CHOICES, "marking": ("rename", "labels"), "overrides": ()}
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
     "process_id": "which of them this is, from 0",
@@ -68,6 +74,8 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
         given["overrides"] = overrides
     if "reading" in parameters:
         given["reading"] = Reading(**{name: given.pop(name, "") for name in CHOICES})
+    if "marking" in parameters:
+        given["marking"] = Marking.of_flags(*(given.pop(name, None) for name in _GROUPS["marking"]))
     for name in given.keys() - parameters.keys():
         shown = f"config.{next(iter(overrides))}" if name == "overrides" else name
         raise InputError(f"{names[0]} takes no --{shown}. See nner-jax --help.")
@@ -87,7 +95,7 @@ def usage() -> str:
     for name, command in COMMANDS.items():
         lines.append(f"\n{name}: {command.__doc__}")
         for parameter in inspect.signature(command).parameters:
-            taken = {"reading": CHOICES, "overrides": ()}.get(parameter, [parameter])
+            taken = _GROUPS.get(parameter, [parameter])
             lines += [f"  --{flag:<14} {values[flag].help}" for flag in taken]
     return "\n".join(lines)
 

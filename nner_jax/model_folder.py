@@ -32,8 +32,8 @@ class Saved(NamedTuple):
 
 
 def locate(path: PathLike) -> epath.Path:
-    """The folder itself, or a workdir's `model`."""
-    folder = as_path(path)
+    """The folder itself, a workdir's `model`, or the bundled one."""
+    folder = as_path(BUNDLED_MODEL if path == BUNDLED_NAME and not holds_model(path) else path)
     if not folder.is_dir():
         raise InputError(f"{path}: no such model folder. Training leaves one in WORKDIR/model.")
     return folder / "model" if (folder / "model" / DESCRIPTION).exists() else folder
@@ -94,7 +94,8 @@ def read(folder: epath.Path) -> Saved:
             f"{folder}: damaged or edited, since {DESCRIPTION} and {WEIGHTS} do not match their "
             f"checksum. {_REMEDY}"
         )
-    # What version 1 lacked.
+    # What earlier versions lacked.
+    description = {"abbreviations": False} | description
     description = {"combinations": [], "kept": 0, "packages": {}, "text": {}} | description
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
 

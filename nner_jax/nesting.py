@@ -23,6 +23,18 @@ def nested(entities: Iterable[Entity]) -> set[Entity]:
     return found
 
 
+def inner(entities: Iterable[Entity], outer: Iterable[Entity]) -> set[tuple[int, int, str]]:
+    """The keys of the entities that lie inside a longer one of `outer`."""
+    found, farthest_end = set(), -1
+    both = [(entity, is_outer) for is_outer, own in enumerate([entities, outer]) for entity in own]
+    for entity, is_outer in sorted(both, key=lambda x: (x[0].start, -x[0].end, x[1])):
+        if is_outer:
+            farthest_end = max(farthest_end, entity.end)
+        elif entity.end <= farthest_end:
+            found.add(entity.key)
+    return found
+
+
 def crossing(entities: Iterable[Entity]) -> int:
     """How many entities start inside another and end outside it."""
     count = 0

@@ -1,11 +1,11 @@
 """Chooses among scored spans, best first, those that may stand together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from nner_jax.document import Document
+from nner_jax.document import Document, Entity, reading_order
 from nner_jax.nesting import crossing, depth
 
 
@@ -22,6 +22,10 @@ def overlap_in(documents: Iterable[Document]) -> str:
     return "nested" if deepest > 1 else "flat"
 
 
+def loosest(rules: Iterable[str]) -> str:
+    return max(rules, key=("flat", "nested", "any").index)
+
+
 def decode(
     first: Int[np.ndarray, " spans"],
     last: Int[np.ndarray, " spans"],
@@ -34,6 +38,23 @@ def decode(
         fits = _fits_nested if overlap == "nested" else _fits_flat
         kept = kept[np.array(fits(first[kept].tolist(), last[kept].tolist()), bool)]
     return kept[np.lexsort((-last[kept], first[kept]))]
+
+
+def compatible(
+    entities: Sequence[Entity], merits: Sequence[float], overlap: str
+) -> tuple[Entity, ...]:
+    """As `decode`, for entities, in reading order."""
+    first, last = np.array([(e.start, e.end - 1) for e in entities], int).reshape(-1, 2).T
+    kept = decode(first, last, np.array(merits, float), overlap)
+    return tuple(sorted((entities[index] for index in kept), key=reading_order))
+
+
+def longest_first(
+    preferred: Sequence[Entity], others: Sequence[Entity], overlap: str
+) -> tuple[Entity, ...]:
+    """Where two may not stand together, the longer stays, and of equals the preferred."""
+    merits = [e.end - e.start + 0.5 for e in preferred] + [e.end - e.start for e in others]
+    return compatible([*preferred, *others], merits, overlap)
 
 
 def _fits_flat(firsts: list[int], lasts: list[int]) -> list[bool]:

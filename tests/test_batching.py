@@ -65,11 +65,11 @@ def test_a_batch_holds_each_gold_span_at_its_words():
     for rows in pack(examples.passages.slots, 16, 2).batches():
         placed, layout = examples.batch(rows).targets, examples.lay_out(rows)
         for row, place in np.argwhere(placed.weight):
-            first, last, label, weight, *head = (column[row, place] for column in placed)
+            first, last, label, weight, *head = (column[row, place] for column in placed.columns)
             seen.append(
                 (*layout.words[row, [first, last]], label, weight, *layout.words[row, head])
             )
-    assert sorted(seen) == list(zip(*targets, strict=True))
+    assert sorted(seen) == list(zip(*targets.columns, strict=True))
 
 
 def test_a_batch_holds_only_what_the_encoder_reads():

@@ -9,11 +9,11 @@ from etils import epath
 from nner_jax import Document, InputError
 from nner_jax.batching import Labels, split_documents
 from nner_jax.batching.affixes import CASELESS, hash_affixes
+from nner_jax.batching.answers import soft_targets
 from nner_jax.config import DataConfig
 from nner_jax.pretrained.counting import learn_vectors
 from nner_jax.pretrained.guesses import fit_guesses
 from nner_jax.training.plain_text import PlainText
-from nner_jax.training.teachers import soft_targets
 
 LONG = "The kinase binds the IL-2 gene in resting T cells of all donors."
 
@@ -79,3 +79,21 @@ def test_answers_become_targets_where_they_fit_the_students_words_and_labels():
     targets = soft_targets(split_documents(documents), documents, answers, Labels(("A", "B")))
     expected = [[0, 1, 1, 0.6], [0, 1, 2, 0.4], [3, 3, 2, 0.3]]
     np.testing.assert_allclose(np.transpose(targets[:4]), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "joined",
+    [
+        "Role of IL-2\nin mice we saw it.",
+        "We used vitamin D. role of IL-2.",
+        "So it binds in all old mice too.",
+    ],
+)
+def test_a_short_annotated_line_is_left_out_though_it_joins_its_neighbour(tmp_path, joined):
+    annotated = [Document("Role of IL-2"), Document("It binds in all old mice.")]
+    kept = "The role of IL-2 is small."
+    assert not {"IL-2", "IL-2.", "old"} & set(
+        " ".join(
+            x for x in stored(tmp_path, f"{joined}\n\n{kept}", annotated)[1] if x != kept
+        ).split()
+    )

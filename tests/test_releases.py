@@ -7,7 +7,7 @@ import pytest
 
 import nner_jax
 from nner_jax.config import DataConfig, resolve, validate
-from nner_jax.config.versions import RULES, as_begun, completed
+from nner_jax.config.versions import RULES, Command, as_begun, completed
 from nner_jax.training.splits import load_splits
 from tests.helpers import ROOT, checkpoints, metrics
 
@@ -56,5 +56,23 @@ def test_an_old_workdir_keeps_its_held_out_split(tmp_path):
 def test_the_command_of_each_released_config_still_resumes_its_run():
     for name, saved in json.loads((VERSION_1 / "bundled_configs.json").read_text()).items():
         recorded = validate(completed(saved, 1))
-        assert as_begun(resolve(name, {}), recorded, 1) == recorded, name
-        assert as_begun(resolve(name, {"train.epochs": 77}), recorded, 1) != recorded
+        assert as_begun(resolve(name, {}), Command(name), recorded, 1) == recorded, name
+        for given in ({"train.epochs": 77}, {"train.average": 0.995}):  # The second was retuned.
+            command = Command(name, tuple(given))
+            assert as_begun(resolve(name, given), command, recorded, 1) != recorded
+
+
+def test_a_bundled_config_keeps_its_tuning_but_no_key_that_a_command_gave():
+    recorded, now = resolve("custom", {"train.warmup": 0.2}), resolve("custom", {})
+    assert as_begun(now, Command("custom"), recorded, 3, Command("custom")) == recorded
+    for earlier in (Command("custom", ("train.warmup",)), Command("demo"), Command()):
+        assert as_begun(now, Command("custom"), recorded, 3, earlier) == now
+
+
+def test_a_taught_workdir_resumes_with_the_losses_of_the_unbroken_run(tmp_path, monkeypatch):
+    """Its teacher lacks a label, and its text has lines: both are learned otherwise since."""
+    monkeypatch.chdir(VERSION_1.parent / "version_2")
+    workdir = shutil.copytree("taught", tmp_path / "run")
+    nner_jax.train(json.loads((workdir / "run.json").read_text())["config"], workdir)
+    with open("taught.last_loss.json") as expected:
+        assert metrics(workdir, "train/loss")[-1] == (30, pytest.approx(json.load(expected), 1e-3))

@@ -362,3 +362,28 @@ def test_a_missing_corpus_gets_advice_that_any_command_can_follow(cli, tmp_path,
     monkeypatch.setenv("NNER_DATA_DIR", str(tmp_path))
     _, _, err = cli("inspect", "--input=conll03:dev")
     assert ("NNER_DATA_DIR" in err, "--" in err.replace(str(tmp_path), "")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"entities": {"P": ["Ann Lee", "Bob"], "L": []}},
+        {"entities": [{"text": "ann  lee", "type": "P"}, {"text": "Bob", "type": "P"}]},
+        {
+            "output": {
+                "entities": [{"entity": "Ann Lee", "label": "P"}, {"name": "Bob", "label": "P"}]
+            }
+        },
+        {"response": 'Sure:\n```json\n[["Ann Lee", "P"], ["Bob", "P"]]\n```'},
+    ],
+    ids=range(4),
+)
+def test_strings_are_found_wherever_they_stand_on_word_edges(tmp_path, answer):
+    found, reading = read(tmp_path, json.dumps({"text": "Ann Lee, JoAnn Lee, Ann Lee."} | answer))
+    assert [e.key for e in found[0].entities] == [(0, 7, "P"), (20, 27, "P")]
+    assert reading.notes.counts["strings that are not in their text, left out"] == 1
+
+
+def test_an_answer_that_was_cut_short_teaches_nothing(tmp_path):
+    records = [{"input": "Ann met", "output": x} for x in ('{"P": ["Ann"]}', '{"P": ["A', "{}")]
+    assert named(read(tmp_path, lines(records))[0]) == [[("Ann", "P")], []]

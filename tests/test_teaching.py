@@ -3,7 +3,7 @@
 import pytest
 
 import nner_jax
-from nner_jax import Document, InputError
+from nner_jax import Document, Entity, InputError
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.teachers import Teachers
 from tests import helpers
@@ -83,7 +83,7 @@ def test_a_transformer_learns_plain_text_from_an_lstm_and_gold_wins(
 
 def test_two_teachers_are_averaged(trained):
     def answers(*names):
-        (found,) = Teachers(list(map(str, names))).answer([Document(TEXTS[0])])
+        (found,) = Teachers(list(map(str, names)), None).answer([Document(TEXTS[0])])
         return {each[:3]: each[3] for each in found}
 
     first, second = answers(trained), answers(OLD_BERT)
@@ -121,10 +121,9 @@ def test_hosts_share_the_work_and_learn_what_one_would(text, trained, tmp_path):
         ({"data.unlabelled": "a.txt", "teacher": "absent"}, r"absent \(teacher\): no nner-jax"),
         ({"data.unlabelled": "-", "teacher": OLD_BERT}, "must be a file"),
         ({"data.unlabelled": [Document(" ")], "teacher": OLD_BERT}, "holds no text"),
-        (
-            {"data.unlabelled": "a.txt", "teacher": OLD_BERT, "data.train": documents(["[x a]"])},
-            "none of the labels",
-        ),
+        ({"teacher": {"path": OLD_BERT, "labels": ["DNA"]}}, "and not for a model"),
+        ({"teacher": [Document("a", (Entity(0, 1, "X", "a", 85),))]}, "must be a probability"),
+        ({"data.names": "a.tsv"}, r"names needs data\.unlabelled"),
     ],
 )
 def test_what_cannot_teach_is_refused(corpus, tmp_path, changes, message):

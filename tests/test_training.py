@@ -12,7 +12,9 @@ import nner_jax
 from nner_jax import InputError, TrainingError
 from nner_jax.config import TrainConfig, resolve
 from nner_jax.devices import mesh_of, place_batch
+from nner_jax.errors import PreemptedError
 from nner_jax.files import as_path
+from nner_jax.training import hosts
 from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.metrics import Metrics
@@ -254,3 +256,18 @@ def test_the_custom_config_learns_fifty_sentences_without_spaces(tmp_path):
     assert (results["dev"]["f1"], results["test"]) == (1, None)
     found = nner_jax.load(tmp_path / "run/model").predict("他在南京大学教书。")
     assert helpers.named(found) == [[("南京大学", "ORG"), ("南京", "LOC")]]
+
+
+def test_a_signal_after_the_last_step_is_not_lost():
+    with pytest.raises(PreemptedError), hosts.stop_requests():
+        signal.raise_signal(signal.SIGTERM)
+
+
+def test_vectors_are_compared_by_content(corpus, tmp_path):
+    for name, vector in {"a": "1 2", "moved": "1 2"}.items():
+        (tmp_path / name).write_text(f"gene {vector}\n")
+        changes = {"encoder.vectors": tmp_path / name, "train.max_steps": 1}
+        nner_jax.train(tiny_config(corpus), tmp_path / "run", changes)
+    (tmp_path / "moved").write_text("gene 2 1\n")
+    with pytest.raises(InputError, match=r"the content of encoder\.vectors was"):
+        nner_jax.train(tiny_config(corpus), tmp_path / "run", changes)

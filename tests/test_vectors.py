@@ -71,3 +71,11 @@ def test_extra_words_are_whole_pieces_of_the_source(tiny_bert):
     config = LstmConfig(vectors=str(tiny_bert), word_size=8, extra_words=3)
     words, table = initial_vectors(config, ["the", "x1"])
     assert (words, len(table)) == (["the", "x1", "gene", "cell"], 5)
+
+
+def test_vectors_of_another_language_get_a_warning(tiny_bert, caplog):
+    config = LstmConfig(vectors=str(tiny_bert), word_size=4)
+    initial_vectors(config, ["the", "gene", "cell"])
+    assert not caplog.text
+    initial_vectors(config, [*"猫犬馬米", "gene"])
+    assert "knows only 1 of the text's 5 commonest words" in caplog.text

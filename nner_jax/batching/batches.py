@@ -103,15 +103,18 @@ class Examples:
     def _place(self, targets: Targets, layout: Layout) -> Targets:
         rows, width = layout.words.shape
         shape = rows, self._places_per_slot * width
-        placed = Targets(*(np.zeros(shape, column.dtype) for column in targets))
+        placed = Targets(*(np.zeros(shape, column.dtype) for column in targets.columns))
         filled = [0] * rows
         for row, slot, first, stop in layout.placed:
             own = np.arange(*self._target_edges[:, layout.passages[row, slot]])
             own = own[targets.last[own] < stop]
             here = row, slice(filled[row], filled[row] + len(own))
             filled[row] += len(own)
-            for column, source in zip(placed, targets, strict=True):
+            for column, source in zip(placed.columns, targets.columns, strict=True):
                 column[here] = source[own]
             for column in (placed.first, placed.last, placed.head_first, placed.head_last):
                 column[here] += slot - first
-        return placed
+        if targets.unmarked is None:
+            return placed
+        documents = np.searchsorted(self.words.document_edges, layout.words, "right") - 1
+        return placed._replace(unmarked=targets.unmarked[documents])

@@ -29,6 +29,10 @@ class Labels:
         learned = [own for own in counts if combinations and own[1:] and counts[own] >= enough]
         return cls(tuple(sorted(set().union(*counts))), tuple(sorted(learned)))
 
+    def joined(self, other: "Labels") -> "Labels":
+        names, combinations = {*self.names, *other.names}, {*self.combinations, *other.combinations}
+        return Labels(tuple(sorted(names)), tuple(sorted(combinations)))
+
     @cached_property
     def classes(self) -> tuple[tuple[str, ...], ...]:
         return *((name,) for name in self.names), *self.combinations

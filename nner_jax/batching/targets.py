@@ -1,4 +1,4 @@
-"""What a head is taught: a short list of spans. Every span that is not listed is no entity."""
+"""What a head is taught: a short list of spans, and the chance that it lacks an entity."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -23,6 +23,13 @@ class Targets(NamedTuple):
     # The words among which its head is: all of the span, where the data does not say.
     head_first: Int[Any, "*R T"]
     head_last: Int[Any, "*R T"]
+    # The probability that an entity of each class is not listed: outside the listed spans, and
+    # inside them. By document of a corpus, or by row and slot. None if it is 0 throughout.
+    unmarked: Float[Any, "... 2 L"] | None = None
+
+    @property
+    def columns(self) -> tuple[Any, ...]:
+        return self[:-1]
 
 
 def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) -> Targets:

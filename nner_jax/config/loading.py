@@ -4,7 +4,7 @@ import dataclasses
 import os
 import runpy
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from ml_collections import ConfigDict, FieldReference
 
 from nner_jax.config.schema import SECTIONS, SOURCES, SPLITS, Config
 from nner_jax.config.validation import build, flatten, settings_of, validate, validate_section
+from nner_jax.config.versions import Command
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 
@@ -67,6 +68,16 @@ def resolve(
     return validate(settings)
 
 
+def command_of(source: PathLike | Mapping[str, Any], overrides: Iterable[str]) -> Command:
+    """For arguments that `resolve` has accepted."""
+    is_name = isinstance(source, str | os.PathLike)
+    path = Path(source).expanduser() if is_name else None  # type: ignore[arg-type]
+    is_bundled = path and (
+        not path.is_file() or path.resolve().parent == _bundled_folder().resolve()
+    )
+    return Command(path.stem if path and is_bundled else "", tuple(sorted(overrides)))
+
+
 def _parse(value: Any, like: Any) -> Any:
     """A flag's text as the type of `like`. What does not parse is left for `validate` to refuse."""
     if not isinstance(value, str) or isinstance(like, tuple):
@@ -77,11 +88,14 @@ def _parse(value: Any, like: Any) -> Any:
         return value
 
 
-def _find_bundled(name: str) -> Path:
+def _bundled_folder() -> Path:
     package = Path(__file__).parents[1]
     # A wheel holds the configs inside the package; a checkout, beside it.
-    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    paths = {path.stem: path for path in sorted(folder.glob("*.py"))}
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+
+
+def _find_bundled(name: str) -> Path:
+    paths = {path.stem: path for path in sorted(_bundled_folder().glob("*.py"))}
     stem = name.removeprefix("configs/").removesuffix(".py")
     if stem not in paths:
         raise InputError(f"{name}: no such config file or bundled config. {suggest(stem, paths)}")

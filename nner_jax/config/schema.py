@@ -9,8 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nner_jax.document import Document
+from nner_jax.marking import Marking
 
-Sources = str | tuple[str | Document, ...]
+
+@dataclass(frozen=True)
+class Entry:
+    """A source that was given as a mapping."""
+
+    path: "Sources"
+    marking: Marking
+
+
+Sources = str | tuple[str | Document | Entry, ...]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 OVERLAPS = ("nested", "any", "flat")
@@ -43,6 +53,7 @@ class DataConfig:
     dev: Sources = _sources()
     test: Sources = _sources()
     unlabelled: Sources = _sources()
+    names: str = ""
     format: str = ""
     tag_names: str = ""
     encoding: str = ""

@@ -2,12 +2,13 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from nner_jax.config import entry_points
-from nner_jax.config.schema import SECTIONS, SOURCES, Config, Sources
-from nner_jax.document import Document
+from nner_jax.config.entries import checked_sources, sources_to_save
+from nner_jax.config.schema import OVERLAPS, SECTIONS, SOURCES, Config
 from nner_jax.errors import InputError, brief, suggest
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
@@ -24,10 +25,8 @@ def validate(settings: Mapping[str, Any]) -> Config:
     config = build(settings)
     if config.keep_labels and not config.init_from:
         raise InputError("config: keep_labels needs init_from, the model whose labels to keep.")
-    if not all(isinstance(name, str) for name in listed(config.teacher)):
-        raise InputError("config: teacher takes a model's folder, or a list of those.")
-    if config.teacher and not config.data.unlabelled:
-        raise InputError("config: teacher needs data.unlabelled, the plain text to teach on.")
+    if config.data.names and not config.data.unlabelled:
+        raise InputError("config: data.names needs data.unlabelled, the plain text that it labels.")
     if config.data.folds == 1:
         raise InputError("config: data.folds is 1, but must be at least 2, or 0 for none.")
     return config
@@ -42,19 +41,8 @@ def settings_to_save(config: Config) -> dict[str, Any]:
     """As `settings_of`, with documents that were given in Python only counted."""
     settings = settings_of(config)
     for split in SOURCES:
-        if not isinstance(sources := settings["data"][split], str):
-            settings["data"][split] = source_names(sources)
-    return settings
-
-
-def listed(sources: Sources) -> tuple[Any, ...]:
-    return (sources,) * bool(sources) if isinstance(sources, str) else sources
-
-
-def source_names(sources: Sources) -> list[str]:
-    paths = [source for source in listed(sources) if isinstance(source, str)]
-    documents = len(listed(sources)) - len(paths)
-    return paths + [f"{documents} documents given in Python"] * bool(documents)
+        settings["data"][split] = sources_to_save(settings["data"][split])
+    return settings | {"teacher": sources_to_save(config.teacher)}
 
 
 def validate_section(name: str, settings: Mapping[str, Any]) -> Any:
@@ -97,8 +85,8 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     kind = type(field.default)
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
-    if field.metadata.get("sources") and not isinstance(value, str):
-        return _sources(key, value)
+    if field.metadata.get("sources"):
+        return checked_sources(key, value)
     if kind is float and type(value) is int:
         value = float(value)
     least, most = field.metadata.get("range", (None, None))
@@ -113,11 +101,10 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     raise InputError(f"config: {key} is {brief(value)}, but must be {rule}.")
 
 
-def _sources(key: str, value: Any) -> Sources:
-    several = isinstance(value, Iterable) and not isinstance(value, Mapping | bytes)
-    given = value if several else [value]
-    sources = tuple(os.fspath(x) if isinstance(x, os.PathLike) else x for x in given)
-    for source in sources:
-        if not isinstance(source, str | Document):
-            raise InputError(f"config: {key} holds {brief(source)}, but takes paths and Documents.")
-    return sources
+def check_options(threshold: float | None, overlap: str | None) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
+        raise InputError(
+            f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."
+        )
+    if overlap is not None and overlap not in OVERLAPS:
+        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")

@@ -5,20 +5,24 @@ on them.
 """
 
 import dataclasses
+import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from nner_jax.config.schema import SPLITS, Config
-from nner_jax.config.validation import section_class, settings_of, validate
+from nner_jax.config.validation import flatten, section_class, settings_of, validate
 from nner_jax.errors import InputError
 
-FORMAT_VERSION = 2
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 3
 
 # For each version: the keys that it lacked, and its defaults that have since changed.
 IMPLIED: dict[int, dict[str, Any]] = {
     1: {
         "data.folds": 0,
         "data.id_column": "",
+        "data.names": "",
         "data.text_column": "",
         "data.unlabelled": "",
         "encoder.affix_rate": 0.25,
@@ -40,9 +44,11 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "train.layer_decay": 1.0,
         "train.patience": 5,
     },
-    2: {},
+    2: {"data.names": ""},
+    3: {},
 }
-# For each version: what bundled configs now give the keys that they have changed since.
+# What bundled configs now give the keys that they have changed since a version whose workdirs do
+# not record their command.
 RETUNED: dict[int, dict[str, tuple[Any, ...]]] = {
     1: {
         **{f"data.{split}": (f"genia_abstracts:{split}",) for split in SPLITS},
@@ -61,7 +67,6 @@ RETUNED: dict[int, dict[str, tuple[Any, ...]]] = {
         "train.layer_decay": (0.9,),
         "train.weight_decay": (0.05,),
     },
-    2: {},
 }
 
 
@@ -76,9 +81,22 @@ class Rules:
     doubt_dev: bool = True  # Dev chooses a threshold or a checkpoint only on clear evidence.
     pieces_from_text: bool = True  # A transformer's tokeniser sees sentences, not single words.
     hashed_dropout: bool = True  # See `layers.dropout`.
+    coverage: bool = True  # A source says nothing of the labels that it lacks.
+    abbreviations: bool = True  # The model follows them if the labels do.
 
 
-RULES = {1: Rules(**{rule.name: False for rule in dataclasses.fields(Rules)}), 2: Rules()}
+RULES = {
+    1: Rules(**{rule.name: False for rule in dataclasses.fields(Rules)}),
+    2: Rules(coverage=False, abbreviations=False),
+    3: Rules(),
+}
+
+
+class Command(NamedTuple):
+    """How a config was asked for."""
+
+    bundled: str = ""  # The name of a bundled config; empty for the user's own.
+    given: tuple[str, ...] = ()  # The keys that were overridden.
 
 
 def check_version(version: object, place: object) -> int:
@@ -104,16 +122,22 @@ def completed(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
     return settings
 
 
-def as_begun(config: Config, recorded: Config, version: int) -> Config:
-    """`config` with an old run's defaults and tuning, so that the same command resumes it."""
-    settings = settings_of(config)
-    for key in IMPLIED[version] | RETUNED[version]:
-        section, _, name = key.rpartition(".")
-        now, then = (getattr(each, section) if section else each for each in (config, recorded))
-        if not (hasattr(now, name) and hasattr(then, name)):
+def as_begun(
+    config: Config, command: Command, recorded: Config, version: int, earlier: Command = Command()
+) -> Config:
+    """`config` with a run's own defaults and tuning, so that the same command resumes it.
+
+    A key that either command gives is never changed, so a difference there is refused later.
+    """
+    settings, before = settings_of(config), flatten(settings_of(recorded))
+    is_same_config = bool(command.bundled) and command.bundled == earlier.bundled
+    for key, new in flatten(settings).items():
+        if key in (*command.given, *earlier.given) or (old := before.get(key, new)) == new:
             continue
-        new, old = getattr(now, name), getattr(then, name)
-        was_implied = new == getattr(type(now), name) and old == IMPLIED[version].get(key)
-        if was_implied or new in RETUNED[version].get(key, ()):
+        section, _, name = key.rpartition(".")
+        default = getattr(type(getattr(config, section) if section else config), name)
+        was_implied = new == default and old == IMPLIED[version].get(key)
+        if is_same_config or was_implied or new in RETUNED.get(version, {}).get(key, ()):
+            log.warning("The run goes on with %s=%s, as it began", key, old)
             (settings[section] if section else settings)[name] = old
     return validate(settings)

@@ -9,7 +9,7 @@ from nner_jax.corpora import ace, conll03, demo, genia, gum, jnlpba, litbank
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.errors import InputError, suggest
-from nner_jax.files import PathLike
+from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading, read_paths
 
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
@@ -42,6 +42,10 @@ def read_source(
         else:
             readers.append(read_paths(list(group), reading))
     return chain.from_iterable(readers)
+
+
+def names_source(source: str) -> bool:
+    return _is_corpus(source) or as_path(source).exists()
 
 
 def _is_corpus(source: PathLike) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
+from numbers import Real
 from typing import Any, NamedTuple
 
 from nner_jax.document import Document, Entity, Span, reading_order
@@ -102,7 +103,11 @@ def from_tokens(
             source.note("entities whose text differs from their tokens, kept by offsets", quoted)
         if spans[start][0] == spans[end - 1][1]:
             raise source.error(f"the {label} entity at token {start} has no text.")
-        located.append(Mention(spans[start][0], spans[end - 1][1], label))
+        located.append(
+            Mention(
+                spans[start][0], spans[end - 1][1], label, score=mention.score, kb_id=mention.kb_id
+            )
+        )
     return from_text(
         "\n".join(lines),
         located,
@@ -126,7 +131,10 @@ def checked(document: Document, place: str, notes: Notes) -> Document:
         check_order(getattr(document, name) or (), name, document.text, source)
     if document.tags and len(document.tags) != len(document.tokens or ()):
         raise source.error("it needs a tag for each token.")
-    mentions = [Mention(e.start, e.end, e.label, e.text, head=e.head) for e in document.entities]
+    mentions = [
+        Mention(e.start, e.end, e.label, e.text, e.score, head=e.head, kb_id=e.kb_id)
+        for e in document.entities
+    ]
     entities = from_text(document.text, mentions, source, tokens=document.tokens).entities
     return dataclasses.replace(document, entities=entities)
 
@@ -167,7 +175,7 @@ def _typed(mention: Mention, source: Source) -> Mention:
         raise source.error(f"a label is {brief(label)}, but must be a name.")
     if text is not None and not isinstance(text, str):
         raise source.error(f"an entity's text is {brief(text)}, but must be a string.")
-    if score is not None and type(score) not in (int, float):
+    if score is not None and not isinstance(score, Real):
         raise source.error(f"a score is {brief(score)}, but must be a number.")
     if label != label.strip():
         source.note("labels with edge spaces, trimmed", label)
@@ -188,11 +196,18 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
             mention = mention._replace(
                 start=mention.start + starts[0], end=mention.start + ends[-1]
             )
-    start, end, label, _, score, _, head, parse = mention
+    start, end, label, _, score, _, head, parse, kb_id = mention
     if head and not start <= head[0] < head[1] <= end:
         source.note("heads that lie outside their entity, left out", text[start:end])
         head = None
-    return Entity(start, end, label, text[start:end], score, head, parse)
+    return Entity(start, end, label, text[start:end], score, head, parse, _id(kb_id, source))
+
+
+def _id(value: Any, source: Source) -> str | None:
+    """Corpora write -1 or a dash where a name has none."""
+    if value is not None and type(value) not in (str, int):
+        raise source.error(f"an entity's kb_id is {brief(value)}, but must be a string.")
+    return None if value is None or (name := str(value).strip()) in ("", "-", "-1") else name
 
 
 def _note_oddities(document: Document, place: str, notes: Notes) -> None:

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from nner_jax.document import Document, Span
+from nner_jax.document import Document, Entity, Span
 from nner_jax.errors import InputError, brief
 from nner_jax.files import new_folder
 from nner_jax.formats.brat import entity_line
@@ -22,7 +22,7 @@ def write_brat(documents: Iterable[Document], output: str, notes: Notes) -> None
     with new_folder(output) as scratch:
         for number, document in enumerate(documents, start=1):
             _check_labels(document, forbidden=r"\s", format_name="brat")
-            _note_losses(document, notes)
+            _note_losses(document, notes, lambda e: len((e.kb_id or "").split()) > 1)
             if re.search("[\0\ud800-\udfff]", document.text):
                 raise InputError(
                     f"document {document.id}: no text file can hold all its characters."
@@ -48,7 +48,7 @@ def write_columns(documents: Iterable[Document], output: str, notes: Notes) -> N
     with open_output(output) as stream:
         for document, own_levels in zip(documents, levels, strict=True):
             _check_labels(document, forbidden=r"[^\S ]", format_name="columns")
-            _note_losses(document, notes)
+            _note_losses(document, notes, lambda e: bool(e.kb_id))
             tokens = _column_tokens(document, notes)
             starts = [start for start, _ in tokens]
             rows = [[document.text[start:end]] + ["O"] * depth for start, end in tokens]
@@ -99,8 +99,11 @@ def _check_labels(document: Document, forbidden: str, format_name: str) -> None:
             )
 
 
-def _note_losses(document: Document, notes: Notes) -> None:
-    if document.extra or any(e.score is not None or e.head for e in document.entities):
+def _note_losses(document: Document, notes: Notes, loses_id: Callable[[Entity], bool]) -> None:
+    if document.extra or any(
+        e.score is not None or e.head or loses_id(e) for e in document.entities
+    ):
         notes.add(
-            "documents whose scores, heads or other fields the format cannot hold", str(document.id)
+            "documents whose scores, heads, kb_ids or other fields the format cannot hold",
+            str(document.id),
         )

@@ -21,12 +21,14 @@ def read_docbin(file: File, reading: Reading, id_prefix: str) -> Iterator[Docume
             raise InputError(f"{file.name}: no DocBin, or a damaged one.") from error
     for number, doc in enumerate(docs, start=1):
         source = Source(f"{file.name}, document {number}", f"{id_prefix}{number}", reading)
-        mentions = set()
+        mentions: dict[tuple[int, int, str], str | None] = {}
         for name, group in [("ents", doc.ents), *doc.spans.items()]:
             for span in group:
                 if span.label_:
-                    mentions.add(Mention(span.start_char, span.end_char, span.label_))
+                    key = span.start_char, span.end_char, span.label_
+                    mentions[key] = span.kb_id_ or mentions.get(key)
                     reading.recognised.add(f'spans in "{name}"')
                 else:
                     source.note("spans without a label, left out", span.text)
-        yield from_text(doc.text, sorted(mentions), source.counting("codepoints"))
+        found = [Mention(*key, kb_id=mentions[key]) for key in sorted(mentions)]
+        yield from_text(doc.text, found, source.counting("codepoints"))

@@ -19,7 +19,7 @@ WRITTEN = re.compile(
     rf'\[(\]|\{{"start": \d+, "end": \d+, "label": {STRING}, "text")'
 )
 _OWN_KEYS = ("id", "text", "entities", "tokens", "sentences", "tags", "discontinuous")
-_OPTIONAL = ("score", "head", "parse")  # Of an entity.
+_OPTIONAL = ("score", "head", "parse", "kb_id")  # Of an entity.
 _DEEPEST_PARSE = 200
 
 
@@ -48,7 +48,10 @@ def parse(
     text = field(record, "text", str, source)
     mentions = [
         Mention(*fields(entity, "start end label", source))._replace(
-            text=entity.get("text"), score=entity.get("score"), **_structure(entity, source)
+            text=entity.get("text"),
+            score=entity.get("score"),
+            kb_id=entity.get("kb_id"),
+            **_structure(entity, source),
         )
         for entity in items(record, "entities", source)
     ]

@@ -40,6 +40,7 @@ class Mention(NamedTuple):
     place: str = ""  # If it has a line of its own.
     head: Any = None  # Its start and its end, in the unit of the entity's.
     parse: Any = None
+    kb_id: Any = None
 
 
 Mentions = Sequence[Mention]

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from nner_jax.document import Document
@@ -11,12 +11,25 @@ from nner_jax.extras import import_extra
 from nner_jax.files import as_path, replacing
 from nner_jax.notes import Notes
 
-COLUMNS = ("id", "start", "end", "label", "text", "score")
+COLUMNS = ("id", "start", "end", "label", "text", "score", "kb_id")
 _FORMULA = ("=", "+", "-", "@")
 _ROW_GROUP = 50_000
 
 
-def entity_rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ...]]:
+def entity_rows(
+    documents: Iterable[Document], notes: Notes, lead: int | None = _ROW_GROUP
+) -> Iterator[tuple[Any, ...]]:
+    """The header, and the rows. `kb_id` is a column if one of the `lead` first rows has one."""
+    rows = _rows(documents, notes)
+    first = list(islice(rows, lead))
+    width = len(COLUMNS) - (not any(row[-1] for row in first))
+    for row in chain([COLUMNS], first, rows):
+        if row is not COLUMNS and any(row[width:]):
+            notes.add("kb_ids that came too late to get a column", row[0], loses_document=True)
+        yield row[:width]
+
+
+def _rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ...]]:
     for document in documents:
         if not isinstance(document, Document):
             raise InputError(f"documents holds {brief(document)}, but takes only Documents.")
@@ -24,15 +37,15 @@ def entity_rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[A
             kind = "documents without entities, which have no row"
             notes.add(kind, str(document.id), loses_document=True)
         for e in document.entities:
-            yield document.id, e.start, e.end, e.label, e.text, e.score
+            yield document.id, e.start, e.end, e.label, e.text, e.score, e.kb_id
 
 
-def write_delimited(rows: Iterable[Sequence[Any]], stream: IO[str], delimiter: str) -> None:
+def write_delimited(rows: Iterator[Sequence[Any]], stream: IO[str], delimiter: str) -> None:
     """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
     # Quotes keep "a;=1" in one cell where a spreadsheet divides at semicolons.
     quoting = csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
     writer = csv.writer(stream, delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
-    stream.write(delimiter.join(COLUMNS) + "\r\n")
+    stream.write(delimiter.join(next(rows)) + "\r\n")
     for row in rows:
         writer.writerow(
             f"'{x}" if isinstance(x, str) and x.lstrip().startswith(_FORMULA) else x for x in row
@@ -44,8 +57,9 @@ def write_parquet(documents: Iterable[Document], output: str, notes: Notes) -> N
     parquet = import_extra("pyarrow.parquet", "tables", output)
     if output == "-":
         raise InputError("parquet needs a file as --output.")
-    kinds = ("string", "int64", "int64", "string", "string", "float64")
-    schema, rows = arrow.schema(zip(COLUMNS, kinds, strict=True)), entity_rows(documents, notes)
+    kinds = ("string", "int64", "int64", "string", "string", "float64", "string")
+    rows = entity_rows(documents, notes)
+    schema = arrow.schema(zip(next(rows), kinds, strict=False))
     with (
         replacing(as_path(output)) as scratch,
         scratch.open("wb") as stream,
@@ -53,17 +67,18 @@ def write_parquet(documents: Iterable[Document], output: str, notes: Notes) -> N
     ):
         while group := list(islice(rows, _ROW_GROUP)):
             columns = [
-                [str(x).encode(errors="backslashreplace") for x in cells]
+                [x if x is None else str(x).encode(errors="backslashreplace") for x in cells]
                 if kind == "string"
                 else cells
-                for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
+                for kind, cells in zip(kinds, zip(*group, strict=True), strict=False)
             ]
             writer.write_table(arrow.table(columns, schema=schema))
 
 
 def to_frame(documents: Iterable[Document]) -> Any:
-    """A pandas DataFrame with a row for each entity: id, start, end, label, text, score."""
+    """A pandas DataFrame with a row for each entity: id, start, end, label, text, score, kb_id."""
     pandas = import_extra("pandas", "tables", "to_frame")
     listed = documents if isinstance(documents, Iterable) else [documents]
-    frame = pandas.DataFrame(list(entity_rows(listed, Notes())), columns=COLUMNS)
+    header, *rows = entity_rows(listed, Notes(), None)
+    frame = pandas.DataFrame(rows, columns=header)
     return frame.astype({"start": "int64", "end": "int64", "score": "float64"})

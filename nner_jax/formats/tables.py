@@ -22,6 +22,7 @@ from nner_jax.formats.records.stream import Placed
 from nner_jax.formats.records.texts import TEXT_KEYS, obvious_key
 from nner_jax.formats.text_stream import Text
 
+Row = tuple[str, list[str]]  # Its place and its cells.
 _SAMPLE = 50  # Rows, which choose the header and the column of the text.
 _LIST = re.compile(r"""\s*\[\s*[\[({'"\d\]]|\{\s*['"]""")
 _SPANS = re.compile(r"""\s*\[\s*([\[(]\d+,|\{["']start)""")
@@ -31,6 +32,10 @@ def looks_like_table(lines: Sequence[str]) -> bool:
     """Whether a file without a telling name has a header, and JSON spans in its cells."""
     header = {cell.strip(' "').lower() for cell in re.split("[,;\t]", lines[0])}
     return bool(header.intersection(TEXT_KEYS)) and any('{""start""' in line for line in lines[1:])
+
+
+def rows_of(file: File, reading: Reading) -> Iterator[Row]:
+    return _rows(Text(file, reading.encoding))
 
 
 def read_table(text: Text, reading: Reading) -> Iterator[Document | Copy]:
@@ -125,7 +130,7 @@ def _csv_records(text: Text, reading: Reading) -> Iterator[Placed]:
         yield place, dict(zip(names, row + [""] * len(names), strict=False))
 
 
-def _rows(text: Text) -> Iterator[tuple[str, list[str]]]:
+def _rows(text: Text) -> Iterator[Row]:
     """The rows that are not empty, after their places."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
     lines: Iterable[str] = (line for _, line in text.lines(keep_endings=True))

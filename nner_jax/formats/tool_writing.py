@@ -31,6 +31,7 @@ def label_studio_prediction(
             "type": "labels",
             "value": {"start": e.start, "end": e.end, "text": e.text, "labels": [e.label]},
             **scored(e.score),
+            **({"meta": {"text": [e.kb_id]}} if e.kb_id else {}),
         }
         for number, e in enumerate(document.entities, start=1)
     ]

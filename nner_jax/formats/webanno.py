@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from nner_jax.document import Document
 from nner_jax.errors import brief
@@ -28,7 +29,8 @@ _LABEL_FEATURES = ("value", "label", "type", "category", "tag", "entity")
 
 
 def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
-    layers: dict[int, str] = {}  # By the column of its labels: the label of a layer without one.
+    # By the column of its labels: the label of a layer without one, and the column of its ids.
+    layers: dict[int, tuple[str, int | None]] = {}
     spans: dict[object, Mention] = {}
     parts, size, width, sentence = [], 0, 0, ""
     for number, line in text.lines():
@@ -50,8 +52,12 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
                 raise source.error(f"the offsets {start}-{end} do not fit {brief(token)} here.")
             parts += [(" " if row[1] == sentence else "\n") * (start - size), token]
             size, sentence = end, row[1]
-        for column, default in layers.items():
-            for value in _STACKED.findall(cells[column].strip()):
+        for column, (default, id_column) in layers.items():
+            ids = _STACKED.findall("" if id_column is None else cells[id_column].strip())
+            for value, kb_id in zip(
+                _STACKED.findall(cells[column].strip()), chain(ids, repeat("*")), strict=False
+            ):
+                kb_id = re.sub(r"^[*_]?(\[\d+\])?$|\[\d+\]$", "", kb_id)
                 numbered = _NUMBERED.fullmatch(value)
                 label, index = numbered.groups() if numbered else (value, "")
                 label = default if label == "*" else label
@@ -59,24 +65,31 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
                     source.note("spans without a label, left out", row[5])
                 elif label != "_":
                     key = (column, index) if index else (column, number, label)
-                    begun = spans.get(key, Mention(start, end, _unescaped(label)))
+                    begun = spans.get(
+                        key, Mention(start, end, _unescaped(label), kb_id=_unescaped(kb_id))
+                    )
                     spans[key] = begun._replace(end=max(end, begun.end))
+    for empty in [key for key, span in spans.items() if span.start == span.end]:
+        source._replace(place=text.name).note("spans of no width, left out", spans.pop(empty).label)
     if parts:
         yield from_text(
             "".join(parts), spans.values(), source._replace(place=text.name).counting("utf16")
         )
 
 
-def _layer(name: str, features: list[str], first_column: int, source: Source) -> dict[int, str]:
+def _layer(
+    name: str, features: list[str], first_column: int, source: Source
+) -> dict[int, tuple[str, int | None]]:
     if name in _GRAMMAR:
         source.note("layers that hold no entities, passed over", name)
         return {}
     own = [x for x in features if "." not in x and not x.startswith("ROLE_") and x != "identifier"]
     chosen = [x for x in own if x.lower() in _LABEL_FEATURES] or own
+    ids = first_column + features.index("identifier") if "identifier" in features else None
     if not chosen:
-        return {first_column: name}
+        return {first_column: (name, ids)}
     source.reading.recognised.add(f'labels in "{chosen[0]}" of the layer {name}')
-    return {first_column + features.index(chosen[0]): ""}
+    return {first_column + features.index(chosen[0]): ("", ids)}
 
 
 def _unescaped(value: str) -> str:

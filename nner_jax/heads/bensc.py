@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from nner_jax.batching import Batch
+from nner_jax.batching import Batch, Targets
 from nner_jax.config import BenscConfig
 from nner_jax.heads import candidates
 from nner_jax.heads.base import Head
@@ -20,6 +20,7 @@ from nner_jax.heads.spans import (
     entity_table,
     legal_spans,
     top_spans,
+    unmarked_chances,
 )
 
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
@@ -45,17 +46,25 @@ class BenscHead(Head):
         config = self.config
         legal = legal_spans(batch.segments, vectors.shape[1])
         if config.tasks == "spans":
-            return self._span_loss(vectors, batch, legal, jnp.zeros(legal.shape))
+            return self._span_loss(vectors, batch, legal, jnp.zeros(legal.shape))[0]
         logits = [self.start(vectors, training=True), self.end(vectors, training=True)]
         if config.prune_gaps:
             logits.append(self.inside(vectors, training=True))
-        wanted = candidates.word_targets(batch.targets, vectors.shape[1])[: len(logits)]
-        errors = nn.softplus(jnp.stack(logits)) - jnp.stack(logits) * wanted  # Cross-entropy.
+        wanted, span_loss = candidates.word_targets(batch.targets, vectors.shape[1]), jnp.zeros(())
+        if config.tasks == "both":
+            starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits[:2])))
+            span_loss, unmarked = self._span_loss(
+                vectors, batch, legal, _boundary_scores(starts, ends)
+            )
+            # Boundaries know no labels, so only the classifier can tell an unmarked entity's.
+            if unmarked:
+                wanted = jnp.minimum(wanted + candidates.word_targets(unmarked, wanted.shape[2]), 1)
+        errors = (
+            nn.softplus(jnp.stack(logits)) - jnp.stack(logits) * wanted[: len(logits)]
+        )  # Cross-entropy.
         boundary_loss = jnp.where(batch.segments > 0, errors, 0).sum()
         if config.tasks == "boundaries":
             return boundary_loss
-        starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits[:2])))
-        span_loss = self._span_loss(vectors, batch, legal, _boundary_scores(starts, ends))
         return config.boundary_weight * boundary_loss + (1 - config.boundary_weight) * span_loss
 
     def spans(
@@ -108,8 +117,11 @@ class BenscHead(Head):
         batch: Batch,
         legal: Bool[Array, "R W S"],
         boundaries: Float[Array, "R W S"],
-    ) -> Float[Array, ""]:
-        """Cross-entropy over the entities, then wrong candidates, then sampled negatives."""
+    ) -> tuple[Float[Array, ""], Targets | None]:
+        """Cross-entropy over the entities, then wrong candidates, then sampled negatives.
+
+        Also those spans, each weighted by the probability that it is an entity with no mark.
+        """
         config, width = self.config, vectors.shape[1]
         *_, inside = candidates.word_targets(batch.targets, width)
         draw = jax.random.uniform(self.make_rng("dropout"), legal.shape, minval=0.01)
@@ -118,14 +130,24 @@ class BenscHead(Head):
             priority = jnp.maximum(priority, draw**4)  # Every span is a candidate.
         elif config.negatives == "candidates":
             priority = jnp.where(boundaries > config.candidate_threshold, 1 + boundaries, priority)
+        if batch.targets.unmarked is not None:  # Spare places go to the likeliest of the rest.
+            priority = jnp.maximum(priority, boundaries**0.25)
         priority = jnp.where(entity_table(batch.targets, width, width) > 0, 2 + draw, priority)
         capacity = math.ceil(config.spans_per_word * width)
         spans = top_spans(jnp.where(legal, priority, 0), capacity)
 
         logits = self.classifier(self.classifier.prepare(vectors), spans, True)
         wanted = candidates.label_targets(batch.targets, spans, self.label_count)
-        losses = -(wanted * jax.nn.log_softmax(logits)).sum(axis=-1)
-        return jnp.where(spans.priority > 0, losses, 0).sum()
+        likelihoods, unmarked = jax.nn.log_softmax(logits), None
+        if batch.targets.unmarked is not None:
+            chances = unmarked_chances(batch.targets, spans.last[..., None], spans.first)[:, :, 0]
+            unlisted = jax.nn.logsumexp(likelihoods + chances, axis=-1)
+            missed = wanted[..., 0] * (1 - jnp.exp(likelihoods[..., 0] - unlisted))
+            missed = jax.lax.stop_gradient(jnp.where(spans.priority > 0, missed, 0))
+            unmarked = batch.targets._replace(first=spans.first, last=spans.last, weight=missed)
+            likelihoods = likelihoods.at[..., 0].set(unlisted)
+        losses = -(wanted * likelihoods).sum(axis=-1)
+        return jnp.where(spans.priority > 0, losses, 0).sum(), unmarked
 
 
 class WordClassifier(nn.Module):

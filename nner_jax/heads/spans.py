@@ -1,6 +1,6 @@
 """Tables of spans, indexed by first word and length, and short lists of their cells."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +9,8 @@ from jaxtyping import Array, Bool, Float, Int, Shaped
 
 from nner_jax.batching import Targets
 from nner_jax.heads.derivations import Derivations
+
+_NEVER = 1e-30
 
 
 class Candidates(NamedTuple):
@@ -78,9 +80,31 @@ def span_loss(
     own = look_up(log_probabilities, targets)
     right = jnp.take_along_axis(own, targets.label[..., None], axis=-1)[..., 0]
     reached = (targets.last - targets.first < counted.shape[2]) & look_up(counted, targets)
-    # Every span is first charged as no entity, and the targets then correct their own.
-    corrections = jnp.where(reached, targets.weight * (right - own[..., 0]), 0)
-    return -jnp.where(counted, log_probabilities[..., 0], 0).sum() - corrections.sum()
+    unlisted, own_unlisted = log_probabilities[..., 0], own[..., 0]
+    if targets.unmarked is not None:
+        first = jnp.arange(counted.shape[1])[None, :, None]
+        chances = unmarked_chances(targets, first + jnp.arange(counted.shape[2]))
+        unlisted = jax.nn.logsumexp(log_probabilities + chances, axis=-1)
+        own_unlisted = look_up(unlisted, targets)
+    # Every span is first charged as unlisted, and the targets then correct their own.
+    corrections = jnp.where(reached, targets.weight * (right - own_unlisted), 0)
+    return -jnp.where(counted, unlisted, 0).sum() - corrections.sum()
+
+
+def unmarked_chances(
+    targets: Targets, last: Int[Array, "#R K S"], first: Int[Array, "R K"] | None = None
+) -> Float[Array, "R K S Y"]:
+    """The log-probability that a span is not listed, if it is of each class; no entity is first.
+
+    The spans start at `first`, or else at each slot in turn.
+    """
+    unmarked: Any = targets.unmarked
+    begun = targets.first[:, None] <= jnp.arange(unmarked.shape[1])[:, None]
+    reach = jnp.where(begun & (targets.weight[:, None] > 0), targets.last[:, None], -1).max(axis=2)
+    chances = jnp.pad(jnp.log(unmarked + _NEVER), ((0, 0), (0, 0), (0, 0), (1, 0)))
+    if first is not None:
+        reach, chances = (jax.vmap(lambda row, at: row[at])(x, first) for x in (reach, chances))
+    return jnp.where((last <= reach[..., None])[..., None], chances[:, :, 1:], chances[:, :, :1])
 
 
 def look_up(table: Shaped[Array, "R W S ..."], spans: Candidates | Targets) -> Array:

@@ -3,21 +3,23 @@
 import dataclasses
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import starmap
-from numbers import Real
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nner_jax.abbreviations import with_abbreviations
 from nner_jax.batching import Examples
-from nner_jax.config import OVERLAPS
-from nner_jax.document import Document, reading_order
-from nner_jax.errors import InputError, brief, suggest
+from nner_jax.config.validation import check_options
+from nner_jax.document import Document, split_by_size
+from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike, new_folder
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.inference.storage import pack_predictors, save_predictors, unpack_predictors
-from nner_jax.overlaps import decode
+from nner_jax.marking import COMPLETE, Marking, judged_part
+from nner_jax.names import Names, load_names
+from nner_jax.overlaps import compatible
 from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
@@ -65,14 +67,17 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         parse: bool = False,
+        names: PathLike | None = None,
     ) -> list[Document]:
         """A document with its entities for each text, in order.
 
         An entity must score above `threshold`. `overlap` is "nested" (no crossing), "any" or
         "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
-        its `head` and its `parse`.
+        its `head` and its `parse`. `names` is a table of names, which are found too.
         """
-        return list(self.stream(texts, threshold=threshold, overlap=overlap, parse=parse))
+        return list(
+            self.stream(texts, threshold=threshold, overlap=overlap, parse=parse, names=names)
+        )
 
     def stream(
         self,
@@ -81,6 +86,7 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         parse: bool = False,
+        names: PathLike | Names | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
         check_options(threshold, overlap)
@@ -88,24 +94,37 @@ class Model:
             raise InputError(
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
             )
-        return (
-            prediction.document
-            for chunk, examples in _chunks(self.parts, _as_documents(texts))
-            for prediction in _run(self.parts, chunk, examples, threshold, overlap, parse)
-        )
+        listed = names if names is None or isinstance(names, Names) else load_names(names)
+
+        def answer(chunk: list[Document], examples: list[Examples]) -> Iterable[Document]:
+            found = (
+                x.document for x in _run(self.parts, chunk, examples, threshold, overlap, parse)
+            )
+            usual = "any" if self.parts[1:] else self.overlap
+            return listed.added_to(list(found), overlap or usual) if listed else found
+
+        return chain.from_iterable(starmap(answer, _chunks(self.parts, _as_documents(texts))))
 
     def warm_up(self) -> None:
         """Compiles every shape, so that no later text waits for that."""
         for predictor, _ in self.parts:
             predictor.warm_up()
 
-    def save(self, path: PathLike, threshold: float | None = None) -> None:
-        """Writes a copy to a new or empty folder, optionally with another default threshold."""
+    def save(self, path: PathLike, threshold: float | None = None, names: bool = True) -> None:
+        """Writes a copy to a new or empty folder, optionally with another default threshold.
+
+        Without `names` it holds no hashes of the entities and sentences that it learned from.
+        """
         check_options(threshold, None)
         predictors = [
             dataclasses.replace(predictor, threshold=float(threshold or predictor.threshold))
             for predictor, _ in self.parts
         ]
+        if not names:
+            predictors = [
+                dataclasses.replace(x, seen=x.seen[:0], sentences=x.sentences[:0])
+                for x in predictors
+            ]
         with new_folder(path) as folder:
             save_predictors(predictors, folder)
 
@@ -127,16 +146,22 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         in_full: bool = True,
+        marking: Marking = COMPLETE,
     ) -> Iterator[Document]:
         """The predictions for gold `documents`, which are added to `scorer` on the way.
 
         `in_full` adds the whole curve, and heads where the gold has them and the model can parse.
+        `marking` gives the model's labels the names that they have in the gold.
         """
         check_options(threshold, overlap)
         # Annotations for one part's labels say nothing of another's.
         marked = {entity.label for document in documents for entity in document.entities}
-        parts = [part for part in self.parts if marked.intersection(part.labels)] or self.parts
-        if unmarked := [name for part in self.parts if part not in parts for name in part.labels]:
+        parts = [
+            part for part in self.parts if marked.intersection(marking.names(part.labels))
+        ] or self.parts
+        if unmarked := [
+            x for part in self.parts if part not in parts for x in marking.names(part.labels)
+        ]:
             scorer.facts["unscored_labels"] = unmarked
         parse = in_full and _parses(parts) and any(e.head for d in documents for e in d.entities)
         if all(len(part.predictor.seen) for part in parts):
@@ -145,15 +170,22 @@ class Model:
         scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
         unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
         for chunk, examples in _chunks(parts, documents):
-            for reason, count in _out_of_reach(parts, chunk, examples).items():
+            for reason, count in _out_of_reach(parts, chunk, examples, marking).items():
                 unreachable[reason] += count
             predictions = _run(parts, chunk, examples, threshold, overlap, parse)
             weakest = (
                 _run(parts, chunk, examples, LOWEST_THRESHOLD, overlap, False) if in_full else None
             )
             for gold, prediction in zip(chunk, predictions, strict=True):
-                scorer.add(gold, prediction, next(weakest).document if weakest else None)
-                yield prediction.document
+                found = judged_part(gold, marking.relabelled(prediction.document))
+                weaker = (
+                    judged_part(gold, marking.relabelled(next(weakest).document))
+                    if weakest
+                    else None
+                )
+                is_whole = found is prediction.document  # Boundaries know no labels.
+                scorer.add(gold, prediction if is_whole else Prediction(found), weaker)
+                yield found
 
     def matrices(self) -> dict[str, dict[str, dict[str, float]]]:
         """What the head learned about pairs of labels: by title, row and column."""
@@ -178,15 +210,6 @@ def _unpickle(name: str, packed: Any) -> Model:
     return model
 
 
-def check_options(threshold: float | None, overlap: str | None) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
-        raise InputError(
-            f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."
-        )
-    if overlap is not None and overlap not in OVERLAPS:
-        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")
-
-
 def _parses(parts: Sequence[Part]) -> bool:
     return all(part.predictor.network.head.parses for part in parts)
 
@@ -208,12 +231,15 @@ def _run(
     overlap: str | None,
     parse: bool,
 ) -> Iterator[Prediction]:
-    runs = [
-        each.run(own, float(threshold or each.threshold), parse).predictions(
-            documents, overlap or each.overlap
-        )
-        for (each, _), own in zip(parts, examples, strict=True)
-    ]
+    def predictions(predictor: Predictor, own: Examples) -> Iterator[Prediction]:
+        rule = overlap or predictor.overlap
+        findings = predictor.run(own, float(threshold or predictor.threshold), parse)
+        found = findings.predictions(documents, rule)
+        if not predictor.abbreviations:
+            return found
+        return (Prediction(with_abbreviations(x.document, rule), x.boundaries) for x in found)
+
+    runs = [predictions(part.predictor, own) for part, own in zip(parts, examples, strict=True)]
     if len(parts) == 1 and parts[0].labels == parts[0].predictor.labels.names:
         return runs[0]
     return (_united(parts, found, overlap or "any") for found in zip(*runs, strict=True))
@@ -226,20 +252,23 @@ def _united(parts: Sequence[Part], found: Sequence[Prediction], overlap: str) ->
         for entity in prediction.document.entities
         if entity.label in part.labels
     ]
-    first, last = np.array([(e.start, e.end - 1) for e in entities], int).reshape(-1, 2).T
-    kept = decode(first, last, np.array([e.score for e in entities], float), overlap)
-    ordered = tuple(sorted((entities[index] for index in kept), key=reading_order))
+    ordered = compatible(entities, [entity.score or 0 for entity in entities], overlap)
     return Prediction(dataclasses.replace(found[0].document, entities=ordered))
 
 
 def _out_of_reach(
-    parts: Sequence[Part], documents: Sequence[Document], examples: Sequence[Examples]
+    parts: Sequence[Part],
+    documents: Sequence[Document],
+    examples: Sequence[Examples],
+    marking: Marking,
 ) -> dict[str, int]:
     """An entity is judged by the part that has its label."""
-    owners = {name: index for index, part in enumerate(parts) for name in part.labels}
+    owners = {
+        name: index for index, part in enumerate(parts) for name in marking.names(part.labels)
+    }
     owner = np.array([owners.get(e.label, 0) for d in documents for e in d.entities], int)
     reasons = [
-        out_of_reach(own, documents, labels, predictor.network.head.max_span_length)
+        out_of_reach(own, documents, marking.names(labels), predictor.network.head.max_span_length)
         for (predictor, labels), own in zip(parts, examples, strict=True)
     ]
     return count_reasons(np.array(reasons)[owner, np.arange(len(owner))])
@@ -261,15 +290,3 @@ def _as_documents(texts: Texts) -> Iterator[Document]:
         return Document(str(text), id=str(index + 1)) if isinstance(text, str) else text
 
     return starmap(document, enumerate([texts] if isinstance(texts, str | Document) else texts))
-
-
-def split_by_size(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
-    chunk, size = [], 0
-    for document in documents:
-        chunk.append(document)
-        size += len(document.text) + 20  # Empty documents take memory too.
-        if size >= limit:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, Float, UInt32
+from jaxtyping import Array, Float, UInt32, UInt64
 
 from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack, split_documents
 from nner_jax.batching.packing import row_widths
@@ -55,6 +55,9 @@ class Predictor:
     mesh: Mesh
     text: TextRules
     seen: UInt32[np.ndarray, " names"]  # Of the training entities; empty in format version 1.
+    # Hashes of the labelled sentences that it has learned from, since format version 3.
+    sentences: UInt64[np.ndarray, " sentences"]
+    abbreviations: bool  # Whether a short form is what its long form is.
 
     def examples(self, documents: Sequence[Document]) -> Examples:
         return Examples(split_documents(documents, self.text), self._lexicon)

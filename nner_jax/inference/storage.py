@@ -62,6 +62,7 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         "combinations": predictor.labels.combinations,
         "kept": kept,
         "overlap": predictor.overlap,
+        "abbreviations": predictor.abbreviations,
         "row_length": predictor.row_length,
         "text": dataclasses.asdict(predictor.text),
         "packages": {
@@ -72,7 +73,10 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         **{section: dataclasses.asdict(part.config) for section, part in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
-    tensors = flatten_dict(predictor.variables, sep="/") | {"seen": predictor.seen}
+    tensors = flatten_dict(predictor.variables, sep="/") | {
+        "seen": predictor.seen,
+        "sentences": predictor.sentences,
+    }
     return Saved(description, predictor.threshold, tensors)
 
 
@@ -93,6 +97,7 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
         head = head_class(settings)(settings, len(labels.classes))
     variables = unflatten_dict(tensors, sep="/")
     seen = variables.pop("seen", np.zeros(0, np.uint32))
+    sentences = variables.pop("sentences", np.zeros(0, np.uint64))
     return Predictor(
         network=Network(
             encoder_class(encoder.kind).from_json(encoder, description["lexicon"]),
@@ -106,4 +111,6 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
         mesh=mesh,
         text=TextRules(**description["text"]),
         seen=seen,
+        sentences=sentences,
+        abbreviations=description["abbreviations"],
     )

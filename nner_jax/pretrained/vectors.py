@@ -1,9 +1,10 @@
 """The word vectors that the LSTM encoder starts from."""
 
+import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from jaxtyping import Float
@@ -12,8 +13,9 @@ from tokenizers import Tokenizer
 from nner_jax import model_folder
 from nner_jax.batching.pieces import split_into_pieces
 from nner_jax.config import LstmConfig
+from nner_jax.config.schema import MINILM
 from nner_jax.errors import InputError
-from nner_jax.files import as_path
+from nner_jax.files import as_path, children
 from nner_jax.pretrained.hub_model import HubModel
 from nner_jax.pretrained.vector_files import Entry, read_vectors
 
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 PIECE_VECTOR_SCALE = 0.3
 # Frozen vectors serve words that training never saw just as well, so the commonest are kept.
 EXTRA_FROZEN_WORDS = 100_000
+COMMON_WORDS = 500
 _VECTOR_FILE = re.compile(r"\.(txt|vec|bin|gz|w2v)$")
 
 
@@ -54,6 +57,33 @@ def initial_vectors(
             config, words, source.piece_table(), pieces.tokenizer, pieces.unknown
         )
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
+
+
+def fingerprint_vectors(config: LstmConfig) -> str:
+    """Of a file or a folder. A name on the hub has none."""
+    path = as_path(config.vectors)
+    if config.vectors and model_folder.names_model(config.vectors):
+        return model_folder.fingerprint(
+            model_folder.locate_start(config.vectors, "encoder.vectors")
+        )
+    digest, files = hashlib.sha256(), children(path) or [path]
+    if not (config.vectors and path.exists()):
+        return ""
+    for file in (file for file in files if not file.is_dir()):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def warn_if_foreign(name: str, words: Sequence[str], knows: Callable[[str], bool]) -> None:
+    """`words` are the corpus's, by falling frequency."""
+    common = [word for word in words[:COMMON_WORDS] if word.isalpha()]
+    if 3 * (known := sum(map(knows, common))) < len(common):
+        log.warning(
+            "%s knows only %d of the text's %d commonest words. Is it of another language? Set "
+            "encoder.vectors to vectors or a hub model of that language, or start from `pretrain`.",
+            *(name, known, len(common)),
+        )
 
 
 def _is_frozen(config: LstmConfig) -> bool:
@@ -89,6 +119,17 @@ def _from_pieces(
     unknown: int,
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     """The mean of each word's pieces, along the table's principal components."""
+
+    def knows(word: str) -> bool:
+        """An English vocabulary has letters of other scripts, but has learned little of them."""
+        (pieces,) = split_into_pieces(tokenizer, [word])
+        return (
+            len(pieces) == 1
+            and pieces != [unknown]
+            and (word.isascii() or config.vectors != MINILM)
+        )
+
+    warn_if_foreign(config.vectors, words, knows)
     table = table - table.mean(axis=0)
     _, components = np.linalg.eigh(table.T @ table)
     components = components[:, ::-1][:, : config.word_size]
@@ -120,6 +161,7 @@ def _from_entries(
     if not covered:
         raise InputError(f"{config.vectors}: it has a vector for none of the training words.")
     log.info("%s has vectors for %d of %d training words", config.vectors, covered, len(words))
+    warn_if_foreign(config.vectors, words, found.__contains__)
     if config.open_vocabulary:
         words = [word for word in words if word in found]
     words = [*words, *(word for word in found if word not in wanted)]

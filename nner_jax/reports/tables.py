@@ -52,6 +52,11 @@ def remarks(report: Report) -> list[str]:
             )
     if "unscored_labels" in report:
         lines.append(f"Not scored, as the gold marks none: {', '.join(report['unscored_labels'])}")
+    if (leaks := report.get("leaks")) and (leaks["in_training"] or leaks["in_earlier_models"]):
+        lines.append(
+            f"Of {leaks['sentences']} sentences, {leaks['in_training']} are also in training, and "
+            f"{leaks['in_earlier_models']} were in that of init_from or a teacher"
+        )
     if report["discontinuous"]:
         lines.append(f"Discontinuous gold entities, left out: {report['discontinuous']}")
     return lines

@@ -10,12 +10,12 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from nner_jax.config.validation import check_options
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
+from nner_jax.finder import Finder
 from nner_jax.formats.fields import Record
 from nner_jax.formats.jsonl import to_record
-from nner_jax.inference import Model
-from nner_jax.inference.model import check_options
 from nner_jax.reports.drawing import Hues
 from nner_jax.reports.pages import render
 from nner_jax.serving.batcher import Batcher
@@ -29,7 +29,7 @@ LOWEST_THRESHOLD = 0.01  # Below it nearly every span passes, and one request co
 _KEYS = ("texts", "threshold", "overlap")
 
 
-def create_app(model: Model, version: str) -> FastAPI:
+def create_app(model: Finder, version: str) -> FastAPI:
     app = FastAPI(openapi_url=None)  # Its pages would load scripts from the internet.
     batcher, hues = Batcher(model), Hues()
     for label in model.labels:

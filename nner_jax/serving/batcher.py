@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from nner_jax.document import Document
-from nner_jax.inference import Model
+from nner_jax.finder import Finder
 
 MOST_CHARACTERS = 200_000  # Of one turn, so that a short request does not wait for many long ones.
 PAUSE_SECONDS = 0.003
@@ -21,7 +21,7 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Finder) -> None:
         self._model = model
         self._waiting: list[_Waiting] = []
         self._worker: asyncio.Task[None] | None = None

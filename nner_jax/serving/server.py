@@ -4,14 +4,13 @@ import logging
 import signal
 import socket
 import sys
+from collections.abc import Callable
 
 import uvicorn
 
-from nner_jax import model_folder
 from nner_jax.errors import InputError
-from nner_jax.files import PathLike
+from nner_jax.finder import Finder
 from nner_jax.formats.tool_writing import MODEL_VERSION
-from nner_jax.inference import Model, load_predictors
 from nner_jax.serving.app import create_app
 
 log = logging.getLogger(__name__)
@@ -20,14 +19,14 @@ MOST_CONNECTIONS = 512  # More get the status 503.
 SECONDS_TO_FINISH = 30
 
 
-def serve(folder: PathLike, host: str, port: int) -> None:
+def serve(load: Callable[[], Finder], host: str, port: int) -> None:
     # Uvicorn takes the signal while it runs, finishes its requests, and then passes it on.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _bound(host, port) as listener:
-        model = Model(*load_predictors(folder))
+        model = load()
         log.info("Compiling")
         model.warm_up()
-        version = f"{MODEL_VERSION}-{model_folder.fingerprint(model_folder.locate(folder))[:8]}"
+        version = f"{MODEL_VERSION}-{model.fingerprint()[:8]}"
         config = uvicorn.Config(
             create_app(model, version),
             log_level="warning",

@@ -1,20 +1,27 @@
 """What a user should know about a run: the likely cause of a poor score, and a better start."""
 
 import json
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from nner_jax import model_folder
 from nner_jax.batching import split_documents
-from nner_jax.config import Config
+from nner_jax.config import Config, DataConfig
+from nner_jax.config.entries import listed, sources_to_save
+from nner_jax.config.schema import Entry
+from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.inference import Model
+from nner_jax.marking import COMPLETE, marking_of
 from nner_jax.reports.tables import interval
 from nner_jax.scoring import Report
 from nner_jax.training.selection import is_small
-from nner_jax.training.splits import Splits
+from nner_jax.training.sources import Source
+from nner_jax.training.splits import Splits, reading_of
 
 FEW_EXAMPLES = 20
+EXPECTED = 4  # Entities. Chance leaves a file without any of so many once in fifty times.
 SMALL_CORPUS = 100_000  # Characters: about 700 sentences.
 NEAR_ZERO = 0.1
 _SAMPLE = 200  # Training documents.
@@ -28,18 +35,62 @@ _UNREACHABLE = {
 }
 
 
-def before_training(splits: Splits) -> Iterator[str]:
+def uncovered_labels(config: DataConfig) -> Iterator[str]:
+    """Where a file lacks a label that it would have at the rate of another."""
+    entries = [x if isinstance(x, Entry) else Entry(x, COMPLETE) for x in listed(config.train)]
+    entries = [x for x in entries if isinstance(x.path, str) and x.path != "-"]
+    counts, sizes = [], []
+    for entry in entries if entries[1:] else ():
+        own = read_source(
+            str(entry.path), reading_of(config), config.corpus_dir, config.split_lists
+        )
+        documents = list(map(entry.marking.relabelled, own))
+        counts.append(Counter(entity.label for each in documents for entity in each.entities))
+        sizes.append(sum(len(document.text) for document in documents))
+    for entry, found, size in zip(entries, counts, sizes, strict=False):
+        absent = {
+            label
+            for other, other_size in zip(counts, sizes, strict=True)
+            for label, count in other.items()
+            if min(count, count * size / other_size) >= EXPECTED and not found[label]
+        }
+        if (
+            found
+            and not entry.marking.labels
+            and (absent := set(filter(entry.marking.covers, absent)))
+        ):
+            mapping = sources_to_save((entry,))[0] | {"labels": sorted(found)}
+            yield (
+                f"{entry.path} has no {', '.join(sorted(absent))}, which other files often have, "
+                "so it teaches that its text holds none. If they are only unmarked, give it as "
+                f"--config.data.train={shlex.quote(json.dumps(mapping, ensure_ascii=False))}"
+            )
+
+
+def before_training(splits: Splits, others: Sequence[Source] = ()) -> Iterator[str]:
+    if any(marking_of(document).partial is True for document in (*splits.dev, *splits.test)):
+        yield "Partial gold counts an unmarked entity as a mistake, so its precision is too low."
+    taught = {label for source in others for label in source.labels.names}
     counts = Counter(entity.label for document in splits.train for entity in document.entities)
     counts.update({e.label: 0 for document in splits.dev for e in document.entities})
-    if rare := [f"{label} ({n})" for label, n in sorted(counts.items()) if n < FEW_EXAMPLES]:
+    if rare := [
+        f"{label} ({n})"
+        for label, n in sorted(counts.items())
+        if n < FEW_EXAMPLES and label not in taught
+    ]:
         yield (
             f"Labels with under {FEW_EXAMPLES} training examples will seldom be found: "
             f"{', '.join(rare)}. Annotate more of them, or merge them into others."
         )
 
 
-def after_training(config: Config, splits: Splits, model: Model, dev: Report) -> Iterator[str]:
-    if dev["f1"] < NEAR_ZERO and getattr(config.head, "tasks", "") != "boundaries":
+def after_training(
+    config: Config, splits: Splits, model: Model, dev: Report | None
+) -> Iterator[str]:
+    if not dev:
+        yield "Nothing was scored on dev. To know how good the model is, annotate some data.dev."
+        return
+    if splits.train and dev["f1"] < NEAR_ZERO and getattr(config.head, "tasks", "") != "boundaries":
         yield f"Dev F1 is near zero. {_cause(splits.train, model, dev)}."
     if splits.dev and is_small(splits.dev):
         yield (
@@ -47,7 +98,7 @@ def after_training(config: Config, splits: Splits, model: Model, dev: Report) ->
             f"{interval(dev)}. --config.data.folds=5 scores every document, and trains on all."
         )
     small = sum(len(document.text) for document in splits.train) < SMALL_CORPUS
-    if small and config.encoder.kind == "lstm" and not config.init_from:
+    if splits.train and small and config.encoder.kind == "lstm" and not config.init_from:
         yield f"On so little data a pretrained start does better: {_better_start(splits.train)}."
 
 

@@ -1,7 +1,7 @@
 """Recognises the sentences of annotated data within other text, however they are spaced or cut."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from jaxtyping import Bool, Int, UInt64
@@ -11,35 +11,56 @@ from nner_jax.document import Document
 from nner_jax.text import TextRules
 
 RUN = 10  # Words.
+TELLING = 5  # A sentence of so many words is recognised in the middle of another.
+RULES = TextRules.of([])
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Copies:
     """A copy has a sentence's words, or `RUN` of them in a row. Case and marks do not count."""
 
-    def __init__(self, documents: Sequence[Document], rules: TextRules) -> None:
-        self._known = np.unique(_fingerprints(split_documents(documents, rules))[0])
+    def __init__(self, documents: Sequence[Document]) -> None:
+        runs = _runs(split_documents(documents, RULES), documents)
+        self._known = [np.unique(hashes[whole | (size == RUN)]) for size, hashes, whole, _ in runs]
 
-    def among(self, words: Words) -> Bool[np.ndarray, " sentences"]:
+    def among(self, words: Words, documents: Sequence[Document]) -> Bool[np.ndarray, " sentences"]:
         is_copy = np.zeros(len(words.sentence_edges) - 1, bool)
-        if len(self._known):
-            hashes, sentences = _fingerprints(words)
-            nearest = np.searchsorted(self._known, hashes) % len(self._known)
-            is_copy[sentences[self._known[nearest] == hashes]] = True
+        if any(map(len, self._known)):
+            for known, (size, hashes, whole, sentences) in zip(
+                self._known, _runs(words, documents), strict=True
+            ):
+                if len(known):
+                    is_known = known[np.searchsorted(known, hashes) % len(known)] == hashes
+                    is_copy[sentences[is_known & (whole | (size >= TELLING))]] = True
         return is_copy
 
 
-def _fingerprints(words: Words) -> tuple[UInt64[np.ndarray, " runs"], Int[np.ndarray, " runs"]]:
-    """The hash of each run and of each sentence that is shorter, and the sentences they lie in."""
+def _runs(
+    words: Words, documents: Sequence[Document]
+) -> Iterator[
+    tuple[int, UInt64[np.ndarray, " runs"], Bool[np.ndarray, " runs"], Int[np.ndarray, " runs"]]
+]:
+    """For each size, the runs within a sentence: their hashes, whether they are whole, and where.
+
+    A run is whole if it fills a sentence, or would if the last mark or line break had ended one.
+    """
     spellings = [word.lower() * word[0].isalnum() for word in words.spellings]
     by_form = np.array([zlib.crc32(x.encode(errors="replace")) for x in spellings], np.uint64)
+    may_begin = words.begins_sentence.copy()
+    may_begin[1:] |= np.array([word in ".!?" for word in words.spellings], bool)[words.forms]
+    for document, first, stop in zip(
+        documents, words.document_edges, words.document_edges[1:], strict=False
+    ):
+        if "\n" in document.text:
+            lines = np.cumsum([len(line) + 1 for line in document.text.split("\n")])
+            may_begin[first + np.searchsorted(words.starts[first:stop], lines)] = True
     counted = by_form[words.forms] > 0
-    values = np.pad(by_form[words.forms][counted], (0, RUN))
+    values, hashes = by_form[words.forms][counted], np.zeros(counted.sum(), np.uint64)
     sentences = np.cumsum(words.begins_sentence[:-1])[counted] - 1
-    padded, size = np.pad(sentences, (0, RUN), constant_values=-1), len(sentences)
-    hashes = np.zeros(size, np.uint64)
-    for offset in range(RUN):
-        inside = padded[offset : offset + size] == sentences
-        hashes = hashes * _FACTOR + values[offset : offset + size] * inside
-    kept = inside | (np.diff(sentences, prepend=-1) > 0)
-    return hashes[kept], sentences[kept]
+    is_edge = np.diff(np.cumsum(may_begin[:-1])[counted], prepend=-1, append=-1) != 0
+    for size in range(1, RUN + 1):
+        count = max(len(values) - size + 1, 0)
+        hashes = hashes[:count] * _FACTOR + values[size - 1 :]
+        inside = sentences[:count] == sentences[size - 1 :]
+        whole = is_edge[:count] & is_edge[size : size + count]
+        yield size, hashes[inside], whole[inside], sentences[:count][inside]

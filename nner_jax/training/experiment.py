@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from jax.sharding import Mesh
@@ -31,9 +31,10 @@ from nner_jax.inference import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
+from nner_jax.overlaps import loosest
 from nner_jax.text import TextRules
 from nner_jax.training.origin import Origin
-from nner_jax.training.sources import Packing, Source, Syllabus
+from nner_jax.training.sources import Course, Pace, Packing, Source, Syllabus
 from nner_jax.training.timetable import Timetable
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ MOST_STEPS_BETWEEN_EVALUATIONS = 2500
 
 
 class Experiment:
-    """The first of its sources has the labels, and sets the shape of a batch."""
+    """The first of its sources sets the shape of a batch."""
 
     def __init__(
         self,
@@ -56,27 +57,41 @@ class Experiment:
         rules: Rules = Rules(),
     ) -> None:
         self.config, self.rules = config, rules
-        self.labels, self.threshold = sources[0].labels, sources[0].threshold
-        self.overlap = sources[0].overlap or "flat" if config.overlap == "auto" else config.overlap
+        # A source that brings no label of its own leaves the model's form to the others.
+        self.labels, leading = sources[0].labels, [0]
+        for index, source in enumerate(sources):
+            if not set(source.labels.names).issubset(self.labels.names):
+                self.labels = self.labels.joined(source.labels)
+                leading.append(index)
+        self.threshold, self.overlap = sources[0].threshold, config.overlap
+        if config.overlap == "auto":
+            self.overlap = loosest(sources[index].overlap or "flat" for index in leading)
+        opinions = (x.abbreviations for x in sources if x.abbreviations is not None)
+        self.abbreviations = rules.abbreviations and next(opinions, False)
         self.kept = origin.predictors if origin and config.keep_labels else []
         known: list[Source | Predictor] = [*sources, *(origin.predictors[:1] if origin else ())]
         self._seen = np.unique(np.concatenate([each.seen for each in known]))
+        self._sentences = np.unique(np.concatenate([each.sentences for each in known]))
         samples = [source.sample() for source in sources]
         self.text = TextRules.of(samples[0]) if rules.text else TextRules()
-        syllabus = Syllabus(self.labels, self.text)
+        complete = {label for source in sources for label in source.complete}
+        syllabus = Syllabus(self.labels, self.text, complete, rules.coverage)
+        if getattr(config.head, "tasks", "") == "boundaries" and not complete >= set(
+            self.labels.names
+        ):
+            raise InputError("config: head.tasks=boundaries needs labels that are marked in full.")
 
-        words = corpus = split_documents(samples[0], self.text, keep_entities_whole=True)
+        parts = [split_documents(x, self.text, keep_entities_whole=True) for x in samples]
+        words = corpus = parts[0]
         if sources[1:]:
             corpus = split_documents([each for sample in samples for each in sample], self.text)
-        targets = sources[0].targets(words, syllabus)
-        if self.labels.names and not len(targets.first):
-            raise InputError(
-                "the teacher finds no entity in the plain text. Is it of another kind?"
-            )
-        self.network, self._given = _build_network(config, self.labels, corpus, targets, origin)
+        offsets = np.cumsum([0, *(len(part.forms) for part in parts)])
+        targets = [sources[index].targets(parts[index], syllabus) for index in leading]
+        entities = _likely(targets, offsets[leading])
+        self.network, self._given = _build_network(config, self.labels, corpus, entities, origin)
         if not rules.pieces_from_text:
             self.network = _splitting_words_alone(self.network)
-        self.examples = Examples(words, self.network.encoder.lexicon, targets)
+        self.examples = Examples(words, self.network.encoder.lexicon, targets[0])
 
         slots = self.examples.passages.slots
         self.row_length = config.batch.row_length or choose_row_length(slots)
@@ -87,7 +102,7 @@ class Experiment:
         rows = config.batch.rows or max(2, batch_slots // self.row_length)
         self.plan = pack(slots, self.row_length, rows)
         packing = Packing(self.network.encoder.lexicon, self.row_length, rows, config.seed)
-        by_pace = defaultdict(list)
+        by_pace: defaultdict[Pace, list[Course]] = defaultdict(list)
         for source in sources:
             by_pace[source.pace] += source.courses(syllabus, packing)
         self._timetable = Timetable(by_pace, config.train)
@@ -105,6 +120,8 @@ class Experiment:
         if self.labels.combinations:
             together = ", ".join(map(" + ".join, self.labels.combinations))
             log.info("Labels that are learned together on one span: %s", together)
+        if self.abbreviations:
+            log.info("The labels follow abbreviations, and so will the model")
         if head.max_span_length:
             log.info("The span limit is %d words", head.max_span_length)
         for reason, count in count_reasons(reasons).items():
@@ -142,18 +159,27 @@ class Experiment:
             mesh,
             self.text,
             self._seen,
+            self._sentences,
+            self.abbreviations,
         )
 
 
+def _likely(targets: Sequence[Targets], offsets: Iterable[int]) -> Targets:
+    """The entities of several samples, whose words begin at `offsets`."""
+    parts = []
+    for own, offset in zip(targets, offsets, strict=True):
+        moved = own._replace(first=own.first + offset, last=own.last + offset)
+        parts.append([x[own.weight >= own.weight.max(initial=0) / 2] for x in moved.columns])
+    return Targets(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def _build_network(
-    config: Config, labels: Labels, words: Words, targets: Targets, origin: Origin | None
+    config: Config, labels: Labels, words: Words, entities: Targets, origin: Origin | None
 ) -> tuple[Network, dict[str, Given]]:
     """The network, and the arrays that it starts from."""
     head: Head = NoHead()
     fixed: dict[str, np.ndarray] = {}
     if labels.names:
-        likely = targets.weight >= targets.weight.max() / 2
-        entities = Targets(*(column[likely] for column in targets))
         kind = head_class(config.head)
         head, fixed = kind.create(config.head, len(labels.classes), words, entities)
     if origin:

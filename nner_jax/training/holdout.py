@@ -12,6 +12,7 @@ import numpy as np
 from nner_jax.batching import split_documents
 from nner_jax.document import Document, Span
 from nner_jax.errors import InputError
+from nner_jax.marking import marking_of
 
 log = logging.getLogger(__name__)
 
@@ -21,21 +22,26 @@ Sides = tuple[list[Document], list[Document]]  # To train on, and held out.
 
 def hold_out(documents: Sequence[Document], share: float, seed: int) -> Sides:
     """Each text draws its own lot, so its side depends on no other document and on no label."""
+    documents, partial = _by_fitness(documents)
     documents, lots, annotated = _divisible(documents, seed, 2, "hold out. Set data.dev")
     share = min(share, MOST_HELD_OUT / len(documents))
     held = {lot for lot in lots if lot < share}
     if held.isdisjoint(annotated) or held.issuperset(annotated):
         held = (held | {annotated[0]}) - {annotated[-1]}
         log.info("One side had no entities, so a text was moved; with more data it may move back")
-    return _sides(documents, [lot in held for lot in lots])
+    return _with(partial, _sides(documents, [lot in held for lot in lots]))
 
 
 def folds_of(documents: Sequence[Document], count: int, seed: int) -> list[Sides]:
     """Texts are dealt in the order of their lots, those with entities first."""
+    documents, partial = _by_fitness(documents)
     documents, lots, annotated = _divisible(documents, seed, count, f"make {count} data.folds")
     dealt = [*annotated, *sorted(set(lots).difference(annotated))]
     folds = {lot: place % count for place, lot in enumerate(dealt)}
-    return [_sides(documents, [folds[lot] == fold for lot in lots]) for fold in range(count)]
+    return [
+        _with(partial, _sides(documents, [folds[lot] == fold for lot in lots]))
+        for fold in range(count)
+    ]
 
 
 def hold_out_by_shuffle(documents: Sequence[Document], share: float, seed: int) -> Sides:
@@ -69,7 +75,10 @@ def sentences_of(document: Document) -> list[Document]:
             bisect_left(tokens, end, key=lambda token: token[0]),
         )
         sentences.append(
-            Document(
+            dataclasses.replace(
+                document,
+                discontinuous=0,
+                extra={},
                 text=document.text[start:end],
                 entities=tuple(entity.moved(-start) for entity in entities[own]),
                 id=f"{document.id}-{number}",
@@ -79,6 +88,17 @@ def sentences_of(document: Document) -> list[Document]:
             )
         )
     return sentences
+
+
+def _by_fitness(documents: Sequence[Document]) -> tuple[Sequence[Document], Sequence[Document]]:
+    """Those to divide, and the partial ones, which make poor gold. Failing others, they serve."""
+    fit, partial = _sides(documents, [marking_of(each).partial is True for each in documents])
+    return (fit, partial) if any(document.entities for document in fit) else (documents, [])
+
+
+def _with(partial: Sequence[Document], sides: Sides) -> Sides:
+    held = {_lot(document, 0) for document in sides[1]} if partial else set()
+    return sides[0] + [document for document in partial if _lot(document, 0) not in held], sides[1]
 
 
 def _divisible(

@@ -123,7 +123,7 @@ def _gatherer(mesh: Mesh) -> Any:
 
 @contextlib.contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """An event that SIGTERM sets, in place of ending the process."""
+    """An event that SIGTERM sets, in place of ending the process. It is never lost."""
     requested = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield requested  # Only the main thread can take signals.
@@ -133,3 +133,5 @@ def stop_requests() -> Iterator[threading.Event]:
         yield requested
     finally:
         signal.signal(signal.SIGTERM, previous or signal.SIG_DFL)
+    if not all_agree(requested.is_set()) or requested.is_set():
+        raise PreemptedError("stopped on SIGTERM, after a last step. The same command resumes.")

@@ -4,67 +4,95 @@ import functools
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import jax
 from etils import epath
 
 from nner_jax import model_folder
 from nner_jax.config import Config
-from nner_jax.config.validation import source_names
-from nner_jax.config.versions import FORMAT_VERSION, RULES, as_begun
+from nner_jax.config.entries import source_names
+from nner_jax.config.versions import RULES, Command
 from nner_jax.devices import mesh_of
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.files import remove, write_whole
 from nner_jax.inference import Model, load_predictors
+from nner_jax.marking import marking_of
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, Scorer, choose_threshold
 from nner_jax.training import advice, hosts, workdir
 from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.holdout import Sides, folds_of
+from nner_jax.training.leaks import count_leaks
 from nner_jax.training.loop import fit
 from nner_jax.training.opening import opened
 from nner_jax.training.splits import load_splits
+from nner_jax.training.teachers import teaching_models
 
 log = logging.getLogger(__name__)
 
 
-def train(config: Config, folder: epath.Path, profile_steps: int = 0) -> dict[str, Report | None]:
+def train(
+    config: Config, folder: epath.Path, profile_steps: int = 0, command: Command = Command()
+) -> dict[str, Report | None]:
     """Trains, or resumes, and returns the reports of the model as it was exported."""
-    version = FORMAT_VERSION
-    if earlier := workdir.read_record(folder):
-        version, config = earlier.version, as_begun(config, earlier.config, earlier.version)
-    if config.data.unlabelled and not config.teacher:
-        raise InputError(
-            "config: data.unlabelled needs a teacher. Without one, give the text to `pretrain`, "
-            "and start from the result with init_from."
-        )
-    splits = load_splits(config.data, config.seed, RULES[version])
+    run = workdir.resumed(folder, config, command)
+    config, rules = run.config, RULES[run.version]
+    _check_sources(config)
+    splits = load_splits(config.data, config.seed, rules)
     folds = folds_of(splits.train, config.data.folds, config.seed) if config.data.folds else []
-    with opened(config, folder, version, splits) as (origin, lessons):
+    with opened(run, folder, splits) as (origin, others):
 
         def experiment_on(documents: Sequence[Document]) -> Experiment:
-            gold = Annotations(
-                documents, ", ".join(source_names(config.data.train)), RULES[version]
-            )
-            return Experiment(config, [gold, *filter(None, [lessons])], origin, RULES[version])
+            name = ", ".join(source_names(config.data.train))
+            gold = [Annotations(documents, name, rules, splits.dev)] if documents else []
+            return Experiment(config, [*gold, *others], origin, rules)
 
-        for line in advice.before_training(splits):
+        for line in chain(
+            advice.uncovered_labels(config.data), advice.before_training(splits, others)
+        ):
             log.warning("%s", line)
+        leaks = count_leaks(splits, folds, [*others, *(origin.predictors if origin else ())])
         if folds:
-            dev = _cross_validate(experiment_on, folds, folder / "folds")
+            dev: Report | None = _cross_validate(experiment_on, folds, folder / "folds")
             log.info("Training on all the data")
-            fit(experiment_on(splits.train), folder, (), dev["threshold"], profile_steps)
+            threshold = dev["threshold"] if dev and _decisive(splits.train) else None
+            fit(experiment_on(splits.train), folder, (), threshold, profile_steps)
         else:
-            fit(experiment_on(splits.train), folder, splits.dev, profile_steps=profile_steps)
+            fit(experiment_on(splits.train), folder, _decisive(splits.dev), None, profile_steps)
         model = _load(folder)
-        dev = dev if folds else model.score(splits.dev)
+        if not folds:
+            dev = model.score(splits.dev) if splits.dev else None
         results = {"dev": dev, "test": model.score(splits.test) if splits.test else None}
+        results = {name: report and report | leaks[name] for name, report in results.items()}
         for line in advice.after_training(config, splits, model, dev):
             log.warning("%s", line)
         content = json.dumps(results, indent=2).encode()
         hosts.on_primary(lambda: write_whole(folder / "results.json", content))
     return results
+
+
+def _check_sources(config: Config) -> None:
+    data = config.data
+    if not (data.train or config.teacher or data.names):
+        raise InputError(
+            "config: data.train is empty. Pass --config.data.train=PATH, or learn from a teacher "
+            "or from data.names."
+        )
+    if data.unlabelled and not (data.names or teaching_models(config)):
+        raise InputError(
+            "config: data.unlabelled needs a teacher that is a model, or data.names. Without "
+            "either, give the text to `pretrain`, and start from the result with init_from."
+        )
+    if data.folds and not data.train:
+        raise InputError("config: data.folds divides data.train, which is empty.")
+
+
+def _decisive(dev: Sequence[Document]) -> list[Document]:
+    """Partial gold would favour the model and the threshold that find least."""
+    whole = [document for document in dev if marking_of(document).partial is not True]
+    return whole if any(document.entities for document in whole) else []
 
 
 def _cross_validate(

@@ -1,4 +1,4 @@
-"""The batches of plain text that a run learns from, with the answers of its teachers if any."""
+"""Plain text as a source, shard by shard, with the answers that a subclass gives."""
 
 import functools
 import json
@@ -9,14 +9,16 @@ import jax
 import numpy as np
 from etils import epath
 
-from nner_jax.batching import Examples, Labels, Plan, Rows, Targets, Words, split_documents
+from nner_jax.batching import Examples, Plan, Rows, Targets, Words, split_documents
+from nner_jax.batching.answers import Answers, soft_targets
 from nner_jax.document import Document
+from nner_jax.errors import InputError
 from nner_jax.files import write_whole
+from nner_jax.marking import COMPLETE
 from nner_jax.progress import counted
 from nner_jax.training import hosts
 from nner_jax.training.plain_text import PlainText, read_shard, write_shard
-from nner_jax.training.sources import Course, Pace, Packing, Source, Syllabus
-from nner_jax.training.teachers import Teachers, soft_targets
+from nner_jax.training.sources import TAUGHT, Course, Packing, Source, Syllabus
 
 log = logging.getLogger(__name__)
 
@@ -24,35 +26,42 @@ SAMPLE_SHARDS = 8
 
 
 class Lessons(Source):
-    pace = Pace(2000, 1, 60)
+    pace = TAUGHT
+    kind = ""  # Names the files of its answers. Without answers, only an encoder learns.
+    fingerprint = ""  # Of what gives them.
+    marking = COMPLETE
 
-    def __init__(self, text: PlainText, teachers: Teachers | None) -> None:
-        self.text, self.teachers = text, teachers
-        if teachers:
-            self.labels, self.overlap = teachers.labels, teachers.overlap
-            self.threshold, self.seen = teachers.threshold, teachers.seen
+    def __init__(self, text: PlainText) -> None:
+        self.text = text
 
-    def prepare(self, annotated: Sequence[Document]) -> None:
-        """Fills the workdir with what it lacks. The hosts share the teachers' work."""
-        hosts.on_primary(lambda: self.text.store(annotated))
-        if self.teachers:
+    def answer(self, documents: Sequence[Document]) -> Answers:
+        return [[] for _ in documents]
+
+    def prepare(self) -> None:
+        """Fills the workdir with the answers that it lacks. The hosts share the work."""
+        if self.kind:
             own = range(len(self.text.sizes()))[jax.process_index() :: jax.process_count()]
             if missing := [shard for shard in own if not self._answers(shard).exists()]:
-                log.info("The teacher labels the plain text")
+                log.info("%s labels the plain text", self.name)
             for shard in counted(missing, "shards", len(missing)):
-                write_shard(self._answers(shard), self.teachers.answer(self.text.documents(shard)))
+                write_shard(self._answers(shard), self.answer(self.text.documents(shard)))
             hosts.wait_for_all()
 
     def sample(self) -> list[Document]:
         return [each for shard in self._sampled() for each in self.text.documents(shard)]
 
     def targets(self, words: Words, syllabus: Syllabus) -> Targets:
-        return self._targets(self._sampled(), words, syllabus.labels)
+        targets = self._targets(self._sampled(), words, syllabus)
+        if self.kind and not len(targets.first):
+            raise InputError(
+                f"{self.name}: it finds no entity in the plain text. Is it of another kind?"
+            )
+        return targets
 
     def courses(self, syllabus: Syllabus, packing: Packing) -> list[Course]:
         def load(shard: int) -> tuple[Examples, Plan]:
             words = split_documents(self.text.documents(shard), syllabus.text)
-            return packing.of(words, self._targets([shard], words, syllabus.labels))
+            return packing.of(words, self._targets([shard], words, syllabus))
 
         rules = syllabus.text
         key = f"{packing.rows}x{packing.row_length}-{rules.skip_emoji:d}{rules.skip_markup:d}"
@@ -63,19 +72,21 @@ class Lessons(Source):
         count = len(self.text.sizes())
         return np.linspace(0, count - 1, min(count, SAMPLE_SHARDS)).astype(int).tolist()
 
-    def _targets(self, shards: Sequence[int], words: Words, labels: Labels) -> Targets:
+    def _targets(self, shards: Sequence[int], words: Words, syllabus: Syllabus) -> Targets:
         documents = [document for shard in shards for document in self.text.documents(shard)]
-        if not self.teachers:
-            return soft_targets(words, documents, [[] for _ in documents], labels)
-        answers = [each for shard in shards for each in read_shard(self._answers(shard))]
-        return soft_targets(words, documents, answers, labels)
+        stored = (each for shard in shards for each in read_shard(self._answers(shard)))
+        answers = list(stored) if self.kind else self.answer(documents)
+        unmarked = syllabus.unmarked([self.marking] * len(documents), self.labels.names)
+        return soft_targets(words, documents, answers, syllabus.labels)._replace(unmarked=unmarked)
 
     def _answers(self, shard: int) -> epath.Path:
-        return self.text.folder / f"{shard}.teacher.json.gz"
+        return self.text.folder / f"{shard}.{self.kind}.json.gz"
 
 
 class _ShardEpochs:
     """Passes over the shards, each in an order of its own."""
+
+    weight = 1.0
 
     def __init__(
         self, text: PlainText, load: Callable[[int], tuple[Examples, Plan]], key: str, seed: int

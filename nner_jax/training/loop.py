@@ -17,7 +17,6 @@ from nner_jax.errors import PreemptedError, TrainingError
 from nner_jax.inference import Model, save_predictors
 from nner_jax.progress import progress
 from nner_jax.reports.tables import interval
-from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.training import hosts
 from nner_jax.training.checkpoints import Checkpoints, diverged
 from nner_jax.training.experiment import Experiment
@@ -36,12 +35,12 @@ def fit(
     experiment: Experiment,
     folder: epath.Path,
     dev: Sequence[Document] = (),
-    threshold: float = USUAL_THRESHOLD,
+    threshold: float | None = None,
     profile_steps: int = 0,
 ) -> None:
     """Trains or resumes, and leaves `folder`/model. Without `dev` that is the last step's model."""
     with contextlib.closing(Checkpoints(folder / "checkpoints")) as checkpoints:
-        run = Run(experiment, dev, threshold, folder, checkpoints)
+        run = Run(experiment, dev, threshold or experiment.threshold, folder, checkpoints)
         with hosts.stop_requests() as stop, Profiler(folder, run.step, profile_steps) as profiler:
             run.to_the_end(stop, profiler)
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import jax
 import numpy as np
@@ -10,6 +10,7 @@ from flax.traverse_util import flatten_dict
 
 from nner_jax import model_folder
 from nner_jax.batching import Labels, Words
+from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.config import Config
 from nner_jax.devices import mesh_of
 from nner_jax.encoders import Encoder
@@ -17,6 +18,7 @@ from nner_jax.errors import InputError
 from nner_jax.heads import Head
 from nner_jax.inference import load_predictors
 from nner_jax.layers.merging import Given, places_in
+from nner_jax.pretrained.vectors import warn_if_foreign
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +26,8 @@ _CONFIGS = {"lstm": "--config=custom", "transformer": "--config=custom_transform
 
 
 class Origin:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, given: Collection[str] = ()) -> None:
+        """`given` are the keys that the user has overridden."""
         self._name, self._config = config.init_from, config.encoder
         folder = model_folder.locate_start(config.init_from, "init_from")
         self.predictors = load_predictors(folder, mesh_of(jax.local_devices()[:1]))
@@ -37,6 +40,14 @@ class Origin:
                 f"settings and learning rates are for {config.encoder.kind}. Use "
                 f"{_CONFIGS.get(kind, f'--config.encoder.kind={kind}')}."
             )
+        theirs = self._network.encoder.config
+        for key in dataclasses.fields(theirs):
+            old, new = getattr(theirs, key.name), getattr(config.encoder, key.name)
+            if f"encoder.{key.name}" in given and old != new and "of_run" not in key.metadata:
+                log.warning(
+                    "encoder.%s=%r has no effect: the encoder is that of init_from, with %r.",
+                    *(key.name, new, old),
+                )
 
     def encoder(self, corpus: Words) -> tuple[Encoder, dict[str, Given]]:
         """The model's encoder, with the config's dropout and the like."""
@@ -45,6 +56,11 @@ class Origin:
         config = dataclasses.replace(
             old.config, **{key: getattr(self._config, key) for key in fields}
         )
+        if isinstance(old.lexicon, Vocabulary):
+            common = Vocabulary.of(corpus, old.lexicon.lowercase, 1).words
+            warn_if_foreign(
+                f"{self._name} (init_from)", common, set(old.lexicon.words).__contains__
+            )
         new, given = old.clone(config=config).grown(corpus, self._arrays("encoder"))
         for name, part in {"words": "words", "characters": "alphabet", "tags": "tags"}.items():
             before, after = (len(getattr(each.lexicon, part, ())) for each in (old, new))

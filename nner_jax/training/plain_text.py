@@ -14,21 +14,18 @@ from etils import epath
 
 from nner_jax.batching import Words, split_documents
 from nner_jax.config import DataConfig
-from nner_jax.config.validation import listed, source_names
+from nner_jax.config.entries import listed, source_names
 from nner_jax.corpora import read_source
-from nner_jax.document import Document
+from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError
 from nner_jax.files import write_whole
 from nner_jax.formats import Reading
-from nner_jax.inference.model import split_by_size
 from nner_jax.progress import counted
-from nner_jax.text import TextRules
-from nner_jax.training.copies import Copies
+from nner_jax.training.copies import RULES, Copies
 
 log = logging.getLogger(__name__)
 
 SHARD_CHARACTERS = 500_000
-_RULES = TextRules.of([])
 
 
 class PlainText:
@@ -53,12 +50,12 @@ class PlainText:
         if (self.folder / "index.json").exists():
             return
         sizes: list[int] = []
-        copies, left_out = Copies(annotated, _RULES), 0
+        copies, left_out = Copies(annotated), 0
         for chunk in counted(
             split_by_size(self._read(self._reading()), SHARD_CHARACTERS), "shards"
         ):
-            words = split_documents(chunk, _RULES)
-            is_copy = copies.among(words)
+            words = split_documents(chunk, RULES)
+            is_copy = copies.among(words, chunk)
             left_out += is_copy.sum()
             if runs := list(_runs(chunk, words, is_copy)):
                 write_shard(self.folder / f"{len(sizes)}.json.gz", runs)
@@ -78,7 +75,7 @@ class PlainText:
 
     def words(self) -> Iterable[Words]:
         shards = range(len(self.sizes()))
-        words = (split_documents(self.documents(shard), _RULES) for shard in shards)
+        words = (split_documents(self.documents(shard), RULES) for shard in shards)
         return counted(words, "shards", len(shards))
 
     def _reading(self) -> Reading:

@@ -42,6 +42,8 @@ def check(config: Config, topology: str) -> Iterator[str]:
     if isinstance(config.encoder, TransformerConfig) and config.encoder.precision == "auto":
         on_tpu = dataclasses.replace(config.encoder, precision="bfloat16")
         config = dataclasses.replace(config, encoder=on_tpu)
+    if not config.data.train:
+        raise InputError("config: data.train is empty. Pass --config.data.train=PATH.")
     origin = Origin(config) if config.init_from else None
     experiment = Experiment(
         config, [Annotations(load_splits(config.data, config.seed).train)], origin

@@ -1,15 +1,22 @@
-"""What a run learns from. The trainer takes batches from its sources in turn, and knows no kinds."""
+"""What a run learns from. The trainer takes its sources' batches in turn, and knows no kinds."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from jaxtyping import UInt32
+from jaxtyping import Float, UInt32, UInt64
 
 from nner_jax.batching import Examples, Labels, Lexicon, Plan, Rows, Targets, Words, pack
 from nner_jax.document import Document
+from nner_jax.marking import Marking
 from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.text import TextRules
+
+# The share of its entities that a partial source is taken to leave unmarked. Its unmarked spans
+# are the only evidence against a label, unless another source marks that label in full.
+UNMARKED_ALONE, UNMARKED_BESIDE = 0.7, 0.95
+PARTIAL_THRESHOLD = 0.5
 
 
 class Pace(NamedTuple):
@@ -20,11 +27,48 @@ class Pace(NamedTuple):
     most_epochs: int
 
 
+TAUGHT = Pace(2000, 1, 60)
+
+
 class Syllabus(NamedTuple):
     """What all the sources of a run have in common."""
 
     labels: Labels
     text: TextRules
+    complete: Collection[str] = ()  # The labels that some source marks in full.
+    coverage: bool = True  # See `Rules`.
+
+    def unmarked(
+        self, markings: Sequence[Marking], own: Collection[str]
+    ) -> Float[np.ndarray, "documents 2 L"] | None:
+        """For `Targets`, of documents from a source with the labels `own`."""
+
+        def chance(marking: Marking, label: str, inside: bool) -> float:
+            if not (marking.covers(label) and label in (marking.labels or own)):
+                return 1
+            if marking.partial is True or (inside and marking.partial):
+                return UNMARKED_BESIDE if label in self.complete else UNMARKED_ALONE
+            return 0
+
+        kinds = {marking: index for index, marking in enumerate(dict.fromkeys(markings))}
+        table = np.array(
+            [
+                [
+                    [
+                        math.prod(chance(x, name, inside) for name in each)
+                        for each in self.labels.classes
+                    ]
+                    for inside in (False, True)
+                ]
+                for x in kinds
+            ],
+            np.float32,
+        )
+        return (
+            table[[kinds[marking] for marking in markings]]
+            if self.coverage and table.any()
+            else None
+        )
 
 
 class Packing(NamedTuple):
@@ -42,17 +86,23 @@ class Course(Protocol):
     """Endless passes over some examples. A batch is a function of its number."""
 
     batch_count: int  # Of one pass.
+    weight: float
 
     def batch(self, number: int) -> tuple[Examples, Rows]: ...
 
 
 class Source:
     pace: Pace
+    name: str  # For messages.
     labels = Labels(())
+    complete: Collection[str] = ()  # Of those, the ones that it marks in full.
     # What it suggests for the model. The first source with an opinion decides.
     overlap: str | None = None
+    abbreviations: bool | None = None
     threshold = USUAL_THRESHOLD
+    # Hashes of the entities and the labelled sentences behind it.
     seen: UInt32[np.ndarray, " names"] = np.zeros(0, np.uint32)
+    sentences: UInt64[np.ndarray, " sentences"] = np.zeros(0, np.uint64)
 
     def sample(self) -> Sequence[Document]:
         """Enough of it to give a network its vocabulary and sizes."""

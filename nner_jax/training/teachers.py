@@ -1,59 +1,69 @@
-"""The models that label plain text for a run, and their answers as its targets."""
+"""The models that label plain text for a run, and the files that bring their own."""
 
 import dataclasses
 import logging
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 
 import jax
 import numpy as np
 
 from nner_jax import model_folder
-from nner_jax.batching import Labels, Targets, Words, locate_entities
+from nner_jax.batching import Labels, split_documents
+from nner_jax.batching.answers import Answers
+from nner_jax.config import Config
+from nner_jax.config.entries import listed, source_names
+from nner_jax.config.schema import Entry
+from nner_jax.corpora import names_source
 from nner_jax.devices import mesh_of
-from nner_jax.document import Document, Entity
+from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError
 from nner_jax.inference import Model, load_predictors
+from nner_jax.marking import marking_of
+from nner_jax.overlaps import loosest
+from nner_jax.training.copies import RULES, Copies
+from nner_jax.training.holdout import sentences_of
+from nner_jax.training.lessons import Lessons
+from nner_jax.training.plain_text import SHARD_CHARACTERS, PlainText
+from nner_jax.training.splits import read_entries
 
 log = logging.getLogger(__name__)
 
 LEAST_PROBABILITY = 0.02
-# For each document: start, end, the labels of a class, and its probability.
-Answers = list[list[tuple[int, int, Sequence[str], float]]]
 
 
-class Teachers:
-    """Several teachers' probabilities are averaged."""
+class Teachers(Lessons):
+    """A label's probability is the mean over the teachers that have it."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    kind = "teacher"
+
+    def __init__(self, names: Sequence[str], text: PlainText) -> None:
+        super().__init__(text)
         folders = [model_folder.locate_start(name, "teacher") for name in names]
         self.fingerprint = "sha256 " + " ".join(map(model_folder.fingerprint, folders))
-        self._name, mesh = ", ".join(names), mesh_of(jax.local_devices())
+        self.name, mesh = f"{', '.join(names)} (teacher)", mesh_of(jax.local_devices())
         self._models = [Model(*load_predictors(folder, mesh)) for folder in folders]
-        first = self._models[0]
-        if any(set(model.labels) != set(first.labels) for model in self._models):
-            raise InputError(f"{self._name} (teacher): several teachers need the same labels.")
-        self.labels = Labels(tuple(sorted(first.labels)), first.predictor.labels.combinations)
-        self.overlap, self.threshold = first.overlap, first.threshold
+        self._votes = Counter(label for model in self._models for label in model.labels)
+        first = self._models[0].predictor
+        self.labels = Labels(tuple(sorted(self._votes)), first.labels.combinations)
+        self.complete = self.labels.names
+        self.overlap = loosest(model.overlap for model in self._models)
+        self.threshold, self.abbreviations = first.threshold, first.abbreviations
         self.seen = np.concatenate([model.predictor.seen for model in self._models])
+        self.sentences = np.concatenate([model.predictor.sentences for model in self._models])
 
-    def check(self, labels: Labels) -> None:
-        """Says what a student with these labels can learn."""
-        theirs, ours = set(self.labels.names), set(labels.names)
-        if not theirs & ours:
-            raise InputError(
-                f"{self._name} (teacher): it has none of the labels of data.train. Train a teacher "
-                "on that data, or give this one to `pretrain` and start from the result."
-            )
-        if theirs - ours:
+    def follow(self, annotated: Collection[str]) -> None:
+        """Annotations that share a label with a teacher choose which of its labels are learned."""
+        own = (model.labels for model in self._models if set(annotated).isdisjoint(model.labels))
+        learned = set(annotated).union(*own)
+        if others := [label for label in self.labels.names if label not in learned]:
             log.info(
-                "The teacher's labels that are not learned: %s", ", ".join(sorted(theirs - ours))
+                "The teacher's labels that are not learned, unless data.train lists its own under "
+                '"labels": %s',
+                ", ".join(others),
             )
-        if ours - theirs:
-            log.warning(
-                "The teacher lacks the labels %s, so the plain text will teach that they are rare.",
-                ", ".join(sorted(ours - theirs)),
-            )
+        self.labels = Labels(tuple(label for label in self.labels.names if label in learned))
 
     def answer(self, documents: Sequence[Document]) -> Answers:
         totals: list[dict] = [defaultdict(float) for _ in documents]
@@ -62,33 +72,63 @@ class Teachers:
             for total, spans in zip(totals, found, strict=True):
                 for start, end, index, share, _ in spans:
                     if names := tuple(x for x in predictor.labels.classes[index] if x in own):
-                        total[start, end, names] += share / len(self._models)
+                        total[start, end, names] += share / self._votes[names[0]]
         return [[(*key, round(share, 3)) for key, share in total.items()] for total in totals]
 
 
-def soft_targets(
-    words: Words, documents: Sequence[Document], answers: Answers, labels: Labels
-) -> Targets:
-    """Of the answers that fit the student's words and labels."""
-    marked, weights = [], []
-    for document, own in zip(documents, answers, strict=True):
-        entities = []
-        for start, end, names, share in own:
-            if known := tuple(name for name in names if name in labels.names):
-                entities.append(Entity(start, end, "", ""))
-                weights.append((labels.class_of(known), share))
-        marked.append(dataclasses.replace(document, entities=tuple(entities)))
-    first, last = locate_entities(words, marked).T
-    label, weight = np.array(weights, np.float32).reshape(-1, 2).T
-    # A row has a place for each slot, so a sentence keeps as many of its likeliest as it has words.
-    sentence: np.ndarray = np.digitize(first, words.sentence_edges) - 1
-    order = np.lexsort((-weight, sentence))
-    rank = np.arange(len(order)) - np.searchsorted(sentence[order], sentence[order])
-    room = np.append(np.diff(words.sentence_edges), 0)[sentence[order]]
-    kept = order[rank < room]
-    kept = kept[np.argsort(first[kept], kind="stable")]
-    first, last, label = (column[kept].astype(np.int32) for column in (first, last, label))
-    # Networks that were kept for their labels may each be sure of one span.
-    _, span = np.unique(np.stack([first, last]), axis=1, return_inverse=True)
-    weight = weight[kept] / np.maximum(np.bincount(span, weight[kept]), 1)[span]
-    return Targets(first, last, label, weight.astype(np.float32), first, last)
+def teaching_models(config: Config) -> list[str]:
+    """The entries of `teacher` that are no files of predictions."""
+    for entry in listed(config.teacher):
+        if isinstance(entry, Entry) and any(
+            map(model_folder.names_model, source_names(entry.path))
+        ):
+            raise InputError(
+                "config: teacher takes a mapping for a file of predictions, and not for a model. "
+                "Run `predict` with the model, and give its output."
+            )
+    names = [entry for entry in listed(config.teacher) if isinstance(entry, str)]
+    return [name for name in names if model_folder.names_model(name) or not names_source(name)]
+
+
+def read_predictions(config: Config) -> list[Document]:
+    """The files in `teacher`. Each covers the labels that it has, unless it lists others."""
+    models = teaching_models(config)
+    entries = [entry for entry in listed(config.teacher) if entry not in models]
+    loose = tuple(entry for entry in entries if isinstance(entry, Document))
+    groups = [(x,) for x in entries if not isinstance(x, Document)] + [loose] * bool(loose)
+    documents: list[Document] = []
+    for group in groups:
+        own = read_entries(group, "teacher", config.data)
+        for entity in (entity for document in own for entity in document.entities):
+            if not 0 <= (entity.score or 0) <= 1:
+                raise InputError(
+                    f"{', '.join(source_names(group))} (teacher): {entity.text!r} has the score "
+                    f"{entity.score}, but a score must be a probability, from 0 to 1."
+                )
+        marking = marking_of(own[0])
+        labels = marking.labels or Labels.of(own).names
+        documents += map(dataclasses.replace(marking, labels=labels).on, own)
+    return documents
+
+
+def without_copies(documents: Sequence[Document], annotated: Sequence[Document]) -> list[Document]:
+    """A document that repeats an annotated sentence falls into its other sentences."""
+    copies = Copies(annotated)
+
+    def are_new(chunk: Sequence[Document]) -> list[bool]:
+        words = split_documents(chunk, RULES)
+        before = np.append(0, np.cumsum(copies.among(words, chunk)))
+        return list(
+            np.diff(before[np.searchsorted(words.sentence_edges, words.document_edges)]) == 0
+        )
+
+    def kept() -> Iterator[Document]:
+        for chunk in split_by_size(documents, SHARD_CHARACTERS):
+            is_new = are_new(chunk)
+            yield from compress(chunk, is_new)
+            rest = [
+                x for d, new in zip(chunk, is_new, strict=True) if not new for x in sentences_of(d)
+            ]
+            yield from compress(rest, are_new(rest))
+
+    return list(kept()) if annotated else list(documents)

@@ -23,7 +23,7 @@ class Timetable:
         for pace, courses in by_pace.items():
             per_epoch = sum(course.batch_count for course in courses)
             epochs = _steps(train, per_epoch, pace) / per_epoch
-            self._shares += [(x, max(1, round(epochs * x.batch_count))) for x in courses]
+            self._shares += [(x, max(1, round(epochs * x.weight * x.batch_count))) for x in courses]
             train = dataclasses.replace(train, epochs=0, max_steps=0)
         self.steps = sum(steps for _, steps in self._shares)
         shares = (f"{steps} at {course.batch_count} a pass" for course, steps in self._shares)

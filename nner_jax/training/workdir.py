@@ -13,7 +13,7 @@ from etils import epath
 from nner_jax.config import Config, flatten, validate
 from nner_jax.config.schema import SOURCES
 from nner_jax.config.validation import settings_to_save
-from nner_jax.config.versions import check_version, completed
+from nner_jax.config.versions import FORMAT_VERSION, Command, as_begun, check_version, completed
 from nner_jax.errors import InputError
 from nner_jax.files import children, is_local, remove_partial_files, write_whole
 
@@ -29,6 +29,7 @@ _FREE_KEYS = (
     "train.log_every",
     "train.shard_parameters",
 )
+_VECTORS = "the content of encoder.vectors"
 SHARDS = "text-shards"
 _OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", SHARDS)
 
@@ -39,6 +40,7 @@ class Record(NamedTuple):
     version: int
     config: Config
     corpus: Mapping[str, str]  # The fingerprints of the splits, and of the other inputs.
+    command: Command = Command()
 
 
 def read_record(workdir: epath.Path) -> Record | None:
@@ -49,11 +51,21 @@ def read_record(workdir: epath.Path) -> Record | None:
     try:
         run = json.loads(path.read_bytes())
         version = check_version(run["format_version"], path)
-        return Record(version, validate(completed(run["config"], version)), dict(run["corpus"]))
+        config, command = validate(completed(run["config"], version)), run.get("command", {})
+        return Record(version, config, dict(run["corpus"]), Command(**command))
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged ({error}). Choose another --workdir.") from error
+
+
+def resumed(workdir: epath.Path, config: Config, command: Command) -> Record:
+    """The run that a command means here, still without its fingerprints."""
+    if not (earlier := read_record(workdir)):
+        return Record(FORMAT_VERSION, config, {}, command)
+    config = as_begun(config, command, earlier.config, earlier.version, earlier.command)
+    # An older run's command is not known, and this one must not be taken for it.
+    return Record(earlier.version, config, {}, earlier.command)
 
 
 def lock(workdir: epath.Path, until: contextlib.ExitStack) -> None:
@@ -82,6 +94,8 @@ def claim(workdir: epath.Path, run: Record) -> None:
                 )
     elif earlier := read_record(workdir):
         before, now = _identity(earlier), _identity(run)
+        if _VECTORS in before and _VECTORS in now:  # Their file may have moved.
+            del now["encoder.vectors"]
         changes = [
             f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
             for key in sorted(before.keys() & now.keys())
@@ -93,18 +107,21 @@ def claim(workdir: epath.Path, run: Record) -> None:
                 "Choose another --workdir, or delete this one to start again."
             )
     saved = {"format_version": run.version, "config": settings_to_save(run.config)}
-    write_whole(record, json.dumps(saved | {"corpus": run.corpus}, indent=2).encode())
+    saved |= {"corpus": run.corpus, "command": run.command._asdict()}
+    write_whole(record, json.dumps(saved, indent=2).encode())
     for folder in (workdir, workdir / "model", workdir / SHARDS):
         remove_partial_files(folder)
 
 
 def fingerprint(run: Record) -> int:
     """Of all that hosts must agree on. Their files may lie in different places."""
-    settings = settings_to_save(run.config) | {
+    settings: dict[str, Any] = settings_to_save(run.config) | {
         "data": [run.corpus, run.config.data.folds],
         "init_from": "",
         "teacher": "",
     }
+    if "vectors" in run.corpus:
+        settings["encoder"]["vectors"] = ""
     return zlib.crc32(json.dumps([run.version, settings]).encode())
 
 
@@ -120,4 +137,6 @@ def _identity(run: Record) -> dict[str, Any]:
     fixed |= {
         f"the model in {key}": run.corpus.get(key, "none") for key in ("init_from", "teacher")
     }
+    fixed["the list in data.names"] = run.corpus.get("names", "none")
+    fixed |= {_VECTORS: run.corpus["vectors"]} if "vectors" in run.corpus else {}
     return fixed | {f"the corpus in data.{split}": run.corpus.get(split) for split in SOURCES}

@@ -22,6 +22,7 @@ from nner_jax.formats.records.spans import (
     is_span_like,
 )
 from nner_jax.formats.records.stream import Placed, json_records
+from nner_jax.formats.records.strings import Strings, find_strings, located
 from nner_jax.formats.records.tools import (
     TOKEN_TOOLS,
     TOOLS,
@@ -66,6 +67,7 @@ class _Reader:
         self._numbers, self._habits, self._text_key = count(1), Habits(), ""
         self._only_predictions = reading.format == "predictions"
         self._tools: dict[tuple[Any, ...], str] = {}  # Of the last record that told its tool.
+        self._answer_keys: set[str] = set()
         self.unread: set[Path] = set()
         self.has_entities = False
 
@@ -75,6 +77,15 @@ class _Reader:
         source = Source(place, number if given_id is None else given_id, reading, self._habits)
         outline = *record, *map(type, record.values())
         is_bare = "text" in record and not (list in outline or dict in outline or is_span(record))
+        strings = Strings([], []) if reading.purpose == "texts" else find_strings(record, source)
+        if broken := [
+            x for x in self._answer_keys.difference(strings.keys) if type(record.get(x)) is str
+        ]:
+            source.note(
+                "answers that are no JSON, left out", record[broken[0]], loses_document=True
+            )
+            return None
+        is_bare &= not strings.keys
         is_free = reading.format in ("", "jsonl") and not reading.text_column
         if is_free and ((is_bare and "answer" not in record) or jsonl.is_ours(record)):
             return self._ours(record, source)
@@ -97,7 +108,7 @@ class _Reader:
             if reading.purpose == "gold":
                 self._account(spans)
                 return None
-        document = self._document(record, spans, tool)
+        document = self._document(record, spans, tool, strings)
         if spans.used or list not in outline:  # Empty lists tell little of a tool.
             self._tools = {outline: tool}
         self._account(spans)
@@ -160,8 +171,9 @@ class _Reader:
             spans.unread.add(("start",))
         return spans
 
-    def _document(self, record: Record, spans: Spans, tool: str) -> Document:
+    def _document(self, record: Record, spans: Spans, tool: str, strings: Strings) -> Document:
         source, fields, reading = spans.source, imported_fields(record), self._reading
+        fields = {key: value for key, value in fields.items() if key not in strings.keys}
         key = texts.text_key(fields, spans.mentions, source, self._text_key)
         tokens_key = texts.token_key(record)
         by_token = bool(tokens_key) and self._counts_tokens(
@@ -179,6 +191,13 @@ class _Reader:
         self._text_key = key = key or texts.obvious_key(fields, source)
         text = texts.string_text(fields, key, spans.mentions, source)
         self._recognise(tool, f'text in "{key}"')
+        spans.quote(text)
+        if strings.keys and not spans.used:
+            self._answer_keys.update(strings.keys)
+            spans.source = source = source.counting("codepoints")
+            spans.mentions, tool = list(located(text, strings.mentions, source)), "jsonl"
+            spans.used = {(name,) for name in strings.keys if strings.mentions}
+            spans.unread = {path for path in spans.unread if path[0] not in strings.keys}
         if tool != "jsonl" and (spans.used or tool != "doccano"):
             return from_text(text, spans.mentions, source, discontinuous=spans.discontinuous)
         # No tool's bookkeeping is in it, so other fields pass through as those of our format do.

@@ -24,20 +24,22 @@ _ROLES = {
     "index": ["index"],
     "label": [
         "labels?",
-        "entity(type|group|label)|labelname",
+        "(entity|extraction)(type|group|label|class)|labelname",
         "type|tag|category|class|kind",
         "entity|ner|name",
     ],
-    "text": ["text|mention|word|surface|quote|spantext|entitytext"],
-    "score": ["score"],
+    "text": ["text|mention|word|surface|quote|(span|entity|extraction)text"],
+    "name": ["entity(name)?|name"],  # Its text, or something else.
+    "score": ["score", "confidence|probability|prob"],
+    "kb_id": ["kbid|identifier|conceptid|cui|mesh|ncbigene|ncbitaxonomy|normalized|wikidata(id)?"],
 }
-_ENTITY_KEYS = re.compile(
+ENTITY_KEYS = re.compile(
     r"(?i)entities|entity_mentions|mentions|ents|spans|labels?|ners?|annotations?"
 )
 # Keys under which spans stand that are no entities, and those that hold none that matter.
 _NOT_GOLD = re.compile(
-    r"(?i)(.*_)?(pred|preds|predict.*|suggest.*|drafts?|rejected|candidates|relations?|events?|"
-    r"triggers?|clusters|coreferences|history|versions|meta|metadata)(_.*)?"
+    r"(?i)(.*[_.])?(pred|preds|predict.*|suggest.*|drafts?|rejected|candidates|relations?|events?|"
+    r"triggers?|clusters|coreferences|history|versions|meta|metadata)([_.].*)?"
 )
 _STRUCTURE = re.compile(r"(?i)tokens|words|sents|sentences|paragraphs|sections|passages|_.*")
 _REFUSED = ("rejected", "discarded", "draft")
@@ -51,6 +53,7 @@ class Spans:
     wants_predictions: bool = False
     mentions: list[Mention] = field(default_factory=list)
     sentences: list[int | None] = field(default_factory=list)  # For spans listed by sentence.
+    names: list[Any] = field(default_factory=list)
     discontinuous: int = 0
     are_lists: bool = False  # As [start, end, label], which says nothing of its convention.
     used: set[Path] = field(default_factory=set)
@@ -87,6 +90,15 @@ class Spans:
             if len(self.mentions) == before and is_span_like(item, 0, structure):
                 self.unread.add(path)
 
+    def quote(self, text: str) -> None:
+        """Takes the spans' names for their texts, if those show that the ends are inclusive."""
+        pairs = list(zip(self.mentions, self.names, strict=False))
+        if len(pairs) == len(self.mentions) and all(
+            type(m.start) is type(m.end) is int and text[m.start : m.end + 1] == name
+            for m, name in pairs
+        ):
+            self.mentions = [mention._replace(text=name) for mention, name in pairs]
+
     def _chosen(self, items: list[Any]) -> list[Any]:
         """Of Label Studio's annotations the ground truth, or else the last that was finished."""
         if not (isinstance(items[0], dict) and "result" in items[0]):
@@ -100,6 +112,7 @@ class Spans:
 
     def _read(self, item: Any, path: Path, expected: bool, sentence: int | None) -> bool:
         """Takes `item` if it is a span."""
+        found: Any
         if isinstance(item, list):
             found = _from_list(item, path[1:] if expected else None)
             self.are_lists |= bool(found)
@@ -115,31 +128,35 @@ class Spans:
             found = self._from_object(item, path, expected)
         if not found:
             return False
-        pieces, labels, text, score = found
+        pieces, labels, text, score, kb_id = found
         if not labels:
             self.source.note("spans without a label, left out", text)
             self.unread.add(path)
             return True
         self.used.add(path)
+        self.names += [parts_of(item).get("name")] * len(labels) if isinstance(item, dict) else []
         if len(pieces) > 1:
             self.discontinuous += 1
             return True
         for label in labels:
             named = type(label) is int or (self.source.reading.tag_names and is_number(label))
             label = name_of(label, self.source) if named else label
-            self.mentions.append(Mention(pieces[0][0], pieces[0][1], label, text, score))
+            self.mentions.append(
+                Mention(pieces[0][0], pieces[0][1], label, text, score, kb_id=kb_id)
+            )
             self.sentences.append(sentence)
         return True
 
     def _from_object(self, item: Record, path: Path, expected: bool) -> Any:
         is_result = isinstance(item.get("value"), dict)  # Its own "type" is that of a control.
-        parts = _parts(item["value"] if is_result else item)
+        parts = parts_of(item["value"] if is_result else item)
         if is_result:
-            parts["score"] = item.get("score")
+            meta = item["meta"] if isinstance(item.get("meta"), dict) else {}
+            parts |= {"score": item.get("score"), "kb_id": meta.get("text")}
         elif "label" not in parts or not ("start" in parts or "extent" in parts):
             for key, inner in item.items():
                 if isinstance(inner, dict) and _is_gold(key):
-                    parts = _parts(inner) | parts
+                    parts = parts_of(inner) | parts
         pieces = self._pieces(parts)
         if not pieces or not (expected or all(map(_is_offset, pieces[0]))):
             if expected and len(path) == 1 and "start" in parts:
@@ -150,8 +167,9 @@ class Spans:
         labels, text = parts.get("label", []), parts.get("text")
         if isinstance(text, list):
             text = text[0] if labels and len(text) == 1 else None
-        score = parts.get("score") if self.wants_predictions else None
-        return pieces, labels if isinstance(labels, list) else [labels], text, score
+        is_scored = self.wants_predictions or self.source.reading.purpose == "predictions"
+        score, kb_id = parts.get("score") if is_scored else None, _joined_ids(parts.get("kb_id"))
+        return pieces, labels if isinstance(labels, list) else [labels], text, score, kb_id
 
     def _pieces(self, parts: Record) -> list[Any]:
         """Each stretch of a span, as a start and an end."""
@@ -171,13 +189,22 @@ class Spans:
         for each in extent if isinstance(extent, list) else [extent]:
             if isinstance(each, dict):
                 inner = {
-                    key: x for key, x in _parts(each).items() if not isinstance(x, list | dict)
+                    key: x for key, x in parts_of(each).items() if not isinstance(x, list | dict)
                 }
                 parts.setdefault("text", inner.get("text"))
                 pieces += self._pieces(inner)
             elif _is_pair(each):
                 pieces.append(each)
         return pieces
+
+
+def _joined_ids(value: Any) -> str:
+    """BigBio lists objects of a knowledge base and an id."""
+    if isinstance(value, dict):
+        return ":".join(str(value[key]) for key in ("db_name", "db_id") if value.get(key))
+    if isinstance(value, list):
+        return "|".join(filter(None, map(_joined_ids, value)))
+    return str(value) if type(value) in (str, int) else ""
 
 
 def finished_annotations(annotations: list[Any]) -> list[Record]:
@@ -206,7 +233,7 @@ def is_span_like(value: Any, levels: int = _DEEPEST, only_tags: bool = False) ->
 
 def _marks_text(item: Record) -> bool:
     """Dates, seconds and users' names do not."""
-    parts = _parts(item)
+    parts = parts_of(item)
     if _is_offset(parts.get("start")) and _is_offset(parts.get("end", parts.get("length"))):
         return True
     is_labelled = _roles(tuple(item)).get("label", "name") != "name"
@@ -229,11 +256,11 @@ def _from_list(item: list[Any], labelled_by: Path | None) -> Any:
     """`labelled_by` are the keys below a usual key of entities; None under any other."""
     if len(item) > 2 and _is_offset(item[0]) and _is_offset(item[1]):
         if isinstance(item[2], str) or (labelled_by is not None and len(item) == 3):
-            return [item[:2]], [item[2]], None, None
+            return [item[:2]], [item[2]], None, None, None
     elif len(item) == 3 and isinstance(item[0], str) and _is_pair(item[1:]):
-        return [item[1:]], [item[0]], None, None
+        return [item[1:]], [item[0]], None, None, None
     elif _is_pair(item) and labelled_by:  # As {label: [spans]} or {label: {text: [spans]}}.
-        return [item], [labelled_by[0]], labelled_by[1] if labelled_by[1:] else None, None
+        return [item], [labelled_by[0]], labelled_by[1] if labelled_by[1:] else None, None, None
     return None
 
 
@@ -241,7 +268,7 @@ def _is_pair(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 2 and all(map(_is_offset, value))
 
 
-def _parts(item: Record) -> Record:
+def parts_of(item: Record) -> Record:
     return {role: item[key] for role, key in _roles(tuple(item)).items()}
 
 
@@ -252,7 +279,9 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
     for role, patterns in _ROLES.items():
         for pattern in patterns:
             for key in keys:
-                if re.fullmatch(pattern, plain[key]):
+                if re.fullmatch(pattern, plain[key]) and (
+                    role != "name" or key != found.get("label")
+                ):
                     found.setdefault(role, key)
     return found
 
@@ -260,7 +289,7 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
 @functools.lru_cache(1024)
 def _kinds(path: Path) -> tuple[bool, bool]:
     """Whether a list's items are parts of the text, and whether it is under a key of entities."""
-    return bool(_STRUCTURE.fullmatch(path[-1])), bool(_ENTITY_KEYS.fullmatch(path[0]))
+    return bool(_STRUCTURE.fullmatch(path[-1])), bool(ENTITY_KEYS.fullmatch(path[0]))
 
 
 @functools.lru_cache(1024)

@@ -10,7 +10,18 @@ from nner_jax.formats.fields import Record, field
 from nner_jax.formats.offsets import Mention, utf8
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, flag, too_large
 
-TEXT_KEYS = ("text", "data", "sentence", "content", "body", "document", "raw_text", "raw", "tweet")
+TEXT_KEYS = (
+    "text",
+    "data",
+    "sentence",
+    "content",
+    "body",
+    "document",
+    "raw_text",
+    "raw",
+    "tweet",
+    "input",
+)
 _TOKEN_KEYS = ("tokens", "tokenized_text", "words", "sentence", "token", "sentences", "text")
 _NO_TEXT = re.compile(r"(?i)(.*[\W_])?(id|key|url|at|date|annotator|source|label|answer)")
 _ADDRESS = re.compile(r"(/data/|[a-z][a-z0-9]+://)\S+")
@@ -43,6 +54,8 @@ def obvious_key(fields: Record, source: Source) -> str:
     for words in (4, 2, 0):
         if len(found := [key for key in keys if len(fields[key].split(None, 4)) >= words]) == 1:
             return found[0]
+    if not keys and isinstance(fields.get("source"), str) and " " in fields["source"]:
+        return "source"  # SageMaker's; elsewhere it says where a text is from.
     raise source.error(
         f'a record needs "text" or "tokens", or {flag("text_column", "NAME")} must say which '
         f"field holds the text. Its keys: {keys_of(fields)}."

@@ -1,0 +1,90 @@
+"""What `predict` and `serve` run: models, a list of names, and the labels that the user wants."""
+
+import hashlib
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from nner_jax import model_folder
+from nner_jax.config.validation import check_options
+from nner_jax.document import Document, split_by_size
+from nner_jax.errors import InputError
+from nner_jax.marking import COMPLETE, Marking
+from nner_jax.names import load_names
+from nner_jax.scoring import USUAL_THRESHOLD
+
+if TYPE_CHECKING:
+    from nner_jax.inference import Model
+
+log = logging.getLogger(__name__)
+
+NO_MODEL = "none"
+CHUNK_CHARACTERS = 500_000
+
+
+class Finder:
+    """A list alone needs no JAX."""
+
+    def __init__(
+        self,
+        models: Sequence[str] | None,
+        names: str | None = None,
+        marking: Marking = COMPLETE,
+        encoding: str = "",
+    ) -> None:
+        chosen = [
+            x
+            for x in models or [model_folder.BUNDLED_NAME]
+            if x != NO_MODEL or model_folder.holds_model(x)
+        ]
+        if not chosen and names is None:
+            raise InputError(f"--model={NO_MODEL} needs --names=FILE, the list to look for.")
+        self._names = None if names is None else load_names(names, encoding)
+        self._folders = [model_folder.locate(name) for name in chosen]
+        self._model: Model | None = None
+        if self._folders:
+            from nner_jax import inference
+
+            parts = chain.from_iterable(map(inference.load_predictors, self._folders))
+            self._model = inference.Model(*parts)
+        known = [label for each in (self._model, self._names) if each for label in each.labels]
+        marking.check(known, "--")
+        self._marking, self.labels = marking, marking.names(known)
+        self.threshold = self._model.threshold if self._model else USUAL_THRESHOLD
+
+    def fingerprint(self) -> str:
+        parts = [*map(model_folder.fingerprint, self._folders)]
+        parts += [self._names.fingerprint] if self._names else []
+        return (
+            parts[0][-16:] if len(parts) == 1 else hashlib.sha256(str(parts).encode()).hexdigest()
+        )
+
+    def warm_up(self) -> None:
+        if self._model:
+            self._model.warm_up()
+
+    def stream(
+        self,
+        documents: Iterable[Document],
+        threshold: float | None = None,
+        overlap: str | None = None,
+        parse: bool = False,
+    ) -> Iterator[Document]:
+        if self._model:
+            found = self._model.stream(
+                documents, threshold=threshold, overlap=overlap, parse=parse, names=self._names
+            )
+        elif parse:
+            raise InputError("a list cannot parse. That needs a model with the RBM head.")
+        else:
+            check_options(threshold, overlap)
+            found = self._listed(documents, overlap or "nested")
+        return map(self._marking.relabelled, found)
+
+    def _listed(self, documents: Iterable[Document], overlap: str) -> Iterator[Document]:
+        assert self._names
+        for chunk in split_by_size(documents, CHUNK_CHARACTERS):
+            bare = [replace(document, entities=(), discontinuous=0) for document in chunk]
+            yield from self._names.added_to(bare, overlap)
