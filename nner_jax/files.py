@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import platform
+import re
 import shutil
 import tempfile
 import uuid
@@ -31,7 +32,12 @@ def as_path(path: PathLike) -> epath.Path:
         # Other hosts write to the bucket too, and gcsfs would remember a listing for good.
         settings = import_extra("fsspec.config", "gcs", os.fspath(path)).conf
         settings.setdefault("gcs", {}).setdefault("use_listings_cache", False)
-    return epath.Path(os.path.expanduser(path))
+    # epath takes /gs/ and the like for buckets. The system reads two slashes as one.
+    return epath.Path(re.sub(r"^(?=/(gs|s3|az|hf)(/|$))", "/", os.path.expanduser(path)))
+
+
+def real_path(path: PathLike) -> epath.Path:
+    return as_path(os.path.realpath(path))
 
 
 def is_local(path: PathLike) -> bool:
@@ -59,7 +65,7 @@ def replacing(path: epath.Path) -> Iterator[epath.Path]:
         if path.exists() and not os.path.isfile(path) and not path.is_dir():
             yield path  # A pipe or a device such as /dev/null is written to, never replaced.
             return
-        target = epath.Path(os.path.realpath(path))  # What a link points to; the link stays.
+        target = real_path(path)  # What a link points to; the link stays.
         target.parent.mkdir(parents=True, exist_ok=True)
         with _scratch_in(target.parent) as scratch:
             yield scratch
@@ -151,7 +157,7 @@ def _remove_abandoned(folder: epath.Path) -> None:
             with contextlib.suppress(
                 OSError
             ):  # It is another user's, or another process was first.
-                remove(epath.Path(path))
+                remove(as_path(path))
 
 
 def _host() -> str:
@@ -163,7 +169,7 @@ def _uploading(path: epath.Path) -> Iterator[epath.Path]:
     """A bucket cannot rename, but an object appears only once all of it is there."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, "content")
-        yield epath.Path(scratch)
+        yield as_path(scratch)
         for file in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
             target = path.joinpath(*file.relative_to(scratch).parts)
             with file.open("rb") as source, target.open("wb") as stream:

@@ -19,9 +19,10 @@ from nner_jax.formats.name_lists import Listed, read_names
 from nner_jax.overlaps import longest_first
 from nner_jax.text import TextRules, split_words
 from nner_jax.text.rules import fold
+from nner_jax.text.tokeniser import is_inside_word
 
 SHORT = 5  # Characters. A name so short with a capital, as "May" or "ALL", is told by its case.
-_RULES = TextRules(fold=True, skip_markup=True, letter_ends=True)
+_RULES = TextRules(fold=True, skip_markup=True, letter_ends=True, scripts=("Hangul",))
 # A label, an id, and the spellings that count if its case does.
 _Meaning = tuple[str, str | None, tuple[str, ...]]
 
@@ -34,7 +35,9 @@ class Names:
         digest = hashlib.sha256()
         for name, label, kb_id in listed:
             digest.update(f"{name}\t{label}\n".encode(errors="replace"))
-            if words := [x if x.isascii() else fold(x) for x in split_words(name)[0]]:
+            if words := [
+                x if x.isascii() else fold(x) for x in split_words(name, None, _RULES.scripts)[0]
+            ]:
                 self._add(words, labels.setdefault(label, label), kb_id)
         if not labels:
             raise InputError(f"{place}: the list of names is empty.")
@@ -56,8 +59,10 @@ class Names:
         for first, owner in zip(firsts.tolist(), owners.tolist(), strict=True):
             key, last = lower[forms[first]], first
             while (meanings := self._meanings.get(key)) is not None:
-                if meanings and not words.continues_token[last + 1]:
-                    start, end = int(words.starts[first]), int(words.ends[last])
+                start, end = int(words.starts[first]), int(words.ends[last])
+                if meanings and not (
+                    words.continues_token[last + 1] or is_inside_word(documents[owner].text, start)
+                ):
                     text = documents[owner].text[start:end]
                     spelled = "".join(words.spellings[form] for form in forms[first : last + 1])
                     ids = {x: y for x, y, cased in meanings[::-1] if not cased or spelled in cased}

@@ -22,8 +22,10 @@ settings.load_profile("quick")
 QUICK = (
     "batching",
     "conllu",
+    "containers",
     "formats",
     "launch",
+    "layout",
     "merging",
     "pieces",
     "plain_text",

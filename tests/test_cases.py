@@ -12,15 +12,20 @@ CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/expected.j
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case(case, cli):
     wanted = json.loads((case / "expected.json").read_text("utf-8"))
-    command = "predict" if wanted.get("predict") else "convert"
+    command = "predict" if wanted.get("predict") or "texts" in wanted else "convert"
     status, out, err = cli(command, f"--input={next(case.glob('input*'))}")
-    if "error" in wanted:
+    if "error" in wanted or (status and "or_error" in wanted):
+        words = wanted.get("error") or wanted["or_error"]
         assert status == 2
-        assert any(word.lower() in err.rpartition(case.name)[2].lower() for word in wanted["error"])
+        assert any(word.lower() in err.rpartition(case.name)[2].lower() for word in words)
         return
     assert status == 0, err
     documents = [json.loads(line) for line in out.split("\n") if line]
     found = [[e["text"], e["label"]] for each in documents for e in each["entities"]]
+    if "texts" in wanted:
+        assert [each["text"] for each in documents] == wanted["texts"]
+        assert wanted.get("ids") in (None, [each["id"] for each in documents])
+        return
     if command == "convert":
         assert sorted(found) == sorted(wanted["entities"])
         assert len(documents) == wanted.get("documents", len(documents))

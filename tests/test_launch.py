@@ -84,3 +84,11 @@ def test_slurm(run, tmp_path):
     assert calls(tmp_path, "srun") == [[program, "train", "--distributed", *AWKWARD]]
     counts = {"SLURM_GPUS_ON_NODE": "8", "SLURM_NTASKS_PER_NODE": "4"}
     run(ROOT / "launch/slurm.sh", SLURM_SUBMIT_DIR=str(tmp_path / "nner-jax"), status=2, **counts)
+
+
+def test_a_failed_install_leaves_no_environment(run, tmp_path):
+    uv = tmp_path / "bin/uv"
+    uv.write_text('#!/bin/sh\n[ "$1" = venv ] && mkdir -p "$NNER_VENV/bin"\n')
+    uv.chmod(0o755)
+    run(ROOT / "launch/local.sh", "--help", NNER_VENV=str(tmp_path / "new"), status=1)
+    assert not (tmp_path / "new").exists()

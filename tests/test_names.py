@@ -13,6 +13,7 @@ from nner_jax.abbreviations import are_borne_out, with_abbreviations
 from nner_jax.formats import Reading
 from nner_jax.formats.name_lists import read_names
 from nner_jax.names import Names
+from nner_jax.training.listed import without_common_words
 from tests import helpers
 from tests.helpers import documents, named
 
@@ -200,3 +201,12 @@ def test_labels_are_renamed_and_chosen(trained, corpus, tmp_path, cli):
         scores = json.loads(report.read_text())
         assert (scores["f1"], scores["gold"], list(scores["by_label"])) == (1, 10, ["Gene"])
         assert not any(scores.get("out_of_reach", {}).values())
+
+
+def test_a_listed_word_is_doubted_where_it_stands_as_no_name_does():
+    drugs = [f"drug{letter}" for letter in "abcdefghij"]
+    texts = [f"We gave {drug} daily." for drug in drugs] + ["We gave lead daily."]
+    texts += ["It may lead to harm.", "It may come to harm."] * 20
+    listed = Names([(name, "Drug", None) for name in [*drugs, "lead"]], "test")
+    kept = without_common_words(listed.matches(list(map(Document, texts))))
+    assert [len(each.entities) for each in kept] == [1] * 11 + [0] * 40

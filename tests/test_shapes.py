@@ -168,7 +168,7 @@ def test_other_shapes(tmp_path, record):
     ("record", "key"),
     [
         ({"text": "Ann met", "found": [{"word": "Ann", "label": "P"}]}, "found"),
-        ({"text": "Ann met", "tags": ["B-PER", "O"]}, "tags"),
+        ({"text": "Ann met Bo", "tags": ["B-PER", "O"]}, "tags"),
         ({"text": "Ann met", "tokens": [{"text": "Ann", "ner": "B-PER"}]}, "tokens"),
         ({"text": "Ann met", "marks": [{"start": 0, "end": 3, "colour": "P"}]}, "marks"),
         ({"text": "Ann met", "suggestions": [[0, 3, "P"]]}, "suggestions"),

@@ -20,7 +20,7 @@ from nner_jax.training import advice
 from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.holdout import folds_of
-from nner_jax.training.sources import UNMARKED_ALONE, UNMARKED_BESIDE, Syllabus
+from nner_jax.training.sources import UNMARKED, UNMARKED_INSIDE, Syllabus
 from nner_jax.training.splits import load_splits
 from nner_jax.training.teachers import without_copies
 from tests import helpers
@@ -58,7 +58,7 @@ def test_the_loss_is_the_likelihood_of_what_is_marked(seed):
 def test_what_each_marking_leaves_open():
     syllabus = Syllabus(Labels(("A", "B"), (("A", "B"),)), TextRules(), {"A"})
     markings = [Marking(), Marking(labels=("A",)), Marking((("A", ""),)), Marking(partial="inside")]
-    a, b = UNMARKED_BESIDE, UNMARKED_ALONE
+    a, b = UNMARKED_INSIDE, UNMARKED
     expected = [[[0] * 3] * 2, [[0, 1, 0]] * 2, [[1, 0, 0]] * 2, [[0] * 3, [a, b, a * b]]]
     np.testing.assert_allclose(syllabus.unmarked(markings, "AB"), expected, rtol=1e-6)
     assert syllabus.unmarked(markings[:1], "AB") is None

@@ -53,7 +53,7 @@ def test_given_tokens_cut_words():
         "It needs cyclin A. |T cells lack vitamin D. |Patients of John F. Kennedy and A. Smith do.",
         "Most cells hold more X. |Cells of director J. Smith and protein A. B. Lee do not.",
         '"Why?" she asked. |"Because!" |He left.',
-        "Acme Inc. Chairman Lee spoke.\r\n|It rained\r\nall day\r\n\r\n|next part",
+        "Acme Inc. Chairman Lee spoke.\r\n|It rained on\r\nall day.\r\n\r\n|next part",
         "你好。|再见！|好",
     ],
 )

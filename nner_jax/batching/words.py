@@ -14,7 +14,7 @@ from jaxtyping import Bool, Int, UInt32
 
 from nner_jax.document import Document
 from nner_jax.text import TextRules, sentence_breaks, split_words
-from nner_jax.text.rules import fold
+from nner_jax.text.rules import fold, urls
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def split_documents(
     forms, tags, starts, ends, continuing = (array("i") for _ in range(5))
     document_edges, sentence_edges = [0], [0]
     for document in documents:
-        words, word_starts, word_ends = split_words(document.text, document.tokens)
-        if skipped := rules.skipped(document.text):
+        words, word_starts, word_ends = split_words(document.text, document.tokens, rules.scripts)
+        if skipped := rules.skipped(document.text, document.tokens is None):
             seen = [True] * len(words)
             for start, end in skipped:
                 first, stop = bisect_right(word_ends, start), bisect_left(word_starts, end)
@@ -68,15 +68,19 @@ def split_documents(
         word_tags = [0] * len(words)
         for index, (start, end) in enumerate(document.tokens or ()):
             first, stop = bisect_left(word_starts, start), bisect_left(word_starts, end)
-            continuing.extend(range(base + first + 1, base + stop))
+            if not rules.scripts or document.text[start:end].isascii():  # Or particles would stick.
+                continuing.extend(range(base + first + 1, base + stop))
             if document.tags:
                 word_tags[first:stop] = [tag_ids[document.tags[index]]] * (stop - first)
+        for start, end in urls(document.text) if rules.whole_urls and not document.tokens else ():
+            first, stop = bisect_left(word_starts, start), bisect_left(word_starts, end)
+            continuing.extend(range(base + first + 1, base + stop))
         tags.extend(word_tags)
         breaks = sentence_breaks(
             document,
             word_starts,
             keep_entities_whole=keep_entities_whole,
-            letter_ends=rules.letter_ends,
+            rules=rules,
         )
         sentence_edges.extend(base + word for word in sorted(breaks | {len(words)}) if word)
         document_edges.append(len(forms))

@@ -82,12 +82,13 @@ class Rules:
     pieces_from_text: bool = True  # A transformer's tokeniser sees sentences, not single words.
     hashed_dropout: bool = True  # See `layers.dropout`.
     coverage: bool = True  # A source says nothing of the labels that it lacks.
+    layout: bool = True  # Training text is cut at its lines and cells, and perhaps into letters.
     abbreviations: bool = True  # The model follows them if the labels do.
 
 
 RULES = {
     1: Rules(**{rule.name: False for rule in dataclasses.fields(Rules)}),
-    2: Rules(coverage=False, abbreviations=False),
+    2: Rules(coverage=False, layout=False, abbreviations=False),
     3: Rules(),
 }
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate, chain, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
@@ -75,11 +75,12 @@ def from_tokens(
     mentions: Iterable[Mention],
     source: Source,
     tags: Sequence[str] | None = None,
+    glued: Container[int] = (),
     **fields: Any,
 ) -> Document:
     """A document from half-open token offsets, counted over all its sentences.
 
-    Its text has a space between tokens and a line break between sentences.
+    Its text has a line break between sentences, and a space after a token unless it is `glued`.
     """
     tokens = list(chain.from_iterable(sentences))
     for token in tokens:
@@ -87,8 +88,13 @@ def from_tokens(
             raise source.error(f"a token is {brief(token)}, but must be a string.")
     if tags is not None and (len(tags) != len(tokens) or not all(isinstance(t, str) for t in tags)):
         raise source.error(f"{len(tokens)} tokens need as many tags, not {brief(tags)}.")
-    lines = [" ".join(sentence) for sentence in sentences if sentence]
-    spans = _joined_spans(tokens)
+    stops = list(accumulate(map(len, filter(None, sentences)), initial=0))
+    gaps = [" " * (index not in glued) for index in range(len(tokens))]
+    for stop in stops[1:]:
+        gaps[stop - 1] = "\n" * (stop < len(tokens))
+    parts = list(chain.from_iterable(zip(tokens, gaps, strict=True)))
+    edges = list(accumulate(map(len, parts), initial=0))
+    spans = tuple(zip(edges[:-1:2], edges[1::2], strict=True))
     located = []
     for mention in mentions:
         start, end, label, quoted, *_ = _typed(mention, source)
@@ -109,11 +115,11 @@ def from_tokens(
             )
         )
     return from_text(
-        "\n".join(lines),
+        "".join(parts),
         located,
         source.counting("codepoints"),
         tokens=spans,
-        sentences=_joined_spans(lines),
+        sentences=tuple((spans[first][0], spans[stop - 1][1]) for first, stop in pairwise(stops)),
         tags=None if tags is None else tuple(tags),
         **fields,
     )
@@ -158,11 +164,6 @@ def whole_number(value: Any, source: Source) -> int:
 
 def _squeezed(parts: Iterable[str]) -> str:
     return "".join("".join(parts).split())
-
-
-def _joined_spans(parts: Sequence[str]) -> tuple[Span, ...]:
-    starts = accumulate((len(part) + 1 for part in parts), initial=0)
-    return tuple((start, following - 1) for start, following in pairwise(starts))
 
 
 def _typed(mention: Mention, source: Source) -> Mention:

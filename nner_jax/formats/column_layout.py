@@ -13,7 +13,8 @@ from nner_jax.formats.reading import Reading
 from nner_jax.formats.tags import TAG, is_typed
 
 NEW_DOCUMENT = re.compile(
-    r"\s*(?:-DOCSTART-(?:[\s,;].*)?|###(MEDLINE:\S+)\s*|# newdoc(?: id = (.*))?)"
+    r"\s*(?:-DOCSTART-(?:[\s,;].*)?|###(MEDLINE:\S+)\s*|# newdoc(?: id = (.*))?"
+    r"|# (?:hipe2022:)?document_id = (.*))"
 )
 NO_TAG = ("_", "-", "")
 _KEYED_COMMENT = re.compile(r"#\s*[\w:.]+ =")
@@ -21,6 +22,7 @@ _INDEX = re.compile(r"\d+([-.]\d+)?")
 _CHUNKS = frozenset("NP VP PP ADJP ADVP SBAR PRT CONJP INTJ LST UCP NC VC PC".split())
 _TOKEN_HEADERS = ("token", "tokens", "word", "words", "form")
 _SENTENCE_HEADER = re.compile(r"(?i)sent(ence)?[\W_]*(id|idx|no|num|number)?")
+_NEIGHBOUR_HEADER = re.compile(r"(prev|previous|next)[\W_]")  # Features of other rows.
 
 Row = list[str]
 Splitter = Callable[[str], Row]
@@ -38,6 +40,8 @@ class Layout:
     blank: list[int]  # Columns that were empty so far, and may yet hold tags.
     indexed: bool
     header: Row
+    by_character: bool  # Tokens are characters, and spaces are among them.
+    has_flags: bool  # The last column says where sentences end and spaces are, as HIPE's does.
 
     def cells(self, line: str) -> Row:
         return _fitted(self.split(line), self.width, line, self.split)
@@ -83,6 +87,7 @@ def layout_of(lines: Sequence[str], name: str, reading: Reading) -> Layout:
         raise InputError(f"{name}: column {token + 1} holds tags, but must hold the tokens.")
     sentence = next((at for at, x in enumerate(names) if _SENTENCE_HEADER.fullmatch(x)), None)
     rest = [at for at in range(len(columns)) if at not in (token, sentence)]
+    rest = [at for at in rest if not (names and _NEIGHBOUR_HEADER.match(names[at]))] or rest
     blank = [at for at in rest if set(columns[at]).issubset(NO_TAG)]
     tags = [at for at in rest if _holds_tags(columns[at])] or rest[-1:]
     others = [at for at in rest if at > token and at not in tags + blank]
@@ -105,6 +110,8 @@ def layout_of(lines: Sequence[str], name: str, reading: Reading) -> Layout:
         sentence=sentence,
         blank=[at for at in blank if at not in tags],
         header=header,
+        by_character=" " in columns[token] and all(len(cell) == 1 for cell in columns[token]),
+        has_flags=any("NoSpaceAfter" in cell or "EndOfSentence" in cell for cell in columns[-1]),
         indexed=token == 1 and sentence is None and columns[0][0] == "1",
     )
 
@@ -163,11 +170,15 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
 
 
 def _fitted(row: Row, width: int, line: str, split: Splitter) -> Row:
-    """Joins a last label that spaces have divided, or fills in a table's empty last cells."""
+    """Joins a row's last tags, or a label that spaces have divided, or fills in empty cells."""
     if len(row) == width:
         return row
     if split is not _by_spaces:
         return row + [""] * (width - len(row)) if any(map(TAG.fullmatch, row)) else row
+    if 1 < width < len(row) and all(map(is_typed, row[width - 1 :])):
+        return [*row[: width - 1], "|".join(row[width - 1 :])]  # A tag for each entity over it.
+    if len(row) == width - 1 and line[0] in " \t" and row and TAG.fullmatch(row[0]):
+        return [" ", *row]  # A token that is empty, or a space.
     is_divided = 1 < width < len(row) and is_typed(row[width - 1]) and "\t" not in line.strip()
     if is_divided and not any(map(TAG.fullmatch, row[width:])):
         return [*row[: width - 1], " ".join(row[width - 1 :])]

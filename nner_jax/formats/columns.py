@@ -1,7 +1,7 @@
 """Reads a token a line, with one tag column for each level of nesting."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from nner_jax.document import Document
@@ -20,6 +20,8 @@ class _Draft:
     sentences: list[list[str]] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     parts_of_speech: list[str] = field(default_factory=list)
+    glued: set[int] = field(default_factory=set)  # The tokens that no space follows.
+    by_character: bool = False
     size: int = 0
 
     def add(self, rows: Sequence[Row], layout: Layout, source: Source) -> None:
@@ -28,10 +30,17 @@ class _Draft:
         if layout.part_of_speech is not None:
             self.parts_of_speech += [row[layout.part_of_speech] for row in rows]
         self.sentences.append([row[layout.token] for row in rows])
-        self.size += len(rows)
+        if layout.has_flags:
+            self.glued.update(at for at, x in enumerate(rows, self.size) if "NoSpaceAfter" in x[-1])
+        self.size, self.by_character = self.size + len(rows), layout.by_character
 
     def finish(self) -> Document:
-        return from_tokens(self.sentences, self.mentions, self.source, self.parts_of_speech or None)
+        glued = range(self.size) if self.by_character else self.glued
+        document = from_tokens(
+            self.sentences, self.mentions, self.source, self.parts_of_speech or None, glued
+        )
+        # Characters are no words, and raw text will not come divided so.
+        return replace(document, tokens=None, tags=None) if self.by_character else document
 
 
 def read_columns(text: Text, reading: Reading) -> Iterator[Document]:
@@ -94,13 +103,15 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
             if rows:
                 yield first, rows
             if marker:
-                yield source._replace(id=(marker[1] or marker[2] or "").strip()), []
+                yield source._replace(id=(marker[1] or marker[2] or marker[3] or "").strip()), []
             divided |= bool(marker)
             rows, size, sentence = [], 0 if marker or not divided else size, name
         if marker or not row:
             continue
         if "#" in row[0] and layout.is_comment(line, row):
             source.note("comment and header lines, skipped", line)
+        elif row[layout.token :][:1] == [" "] and not layout.by_character:
+            source.note("rows without a token, skipped", line)
         elif layout.indexed and not row[0].isdecimal() and row[0][:1].isdecimal():
             source.note("rows of ranges and empty nodes, skipped", line)
         else:
@@ -109,6 +120,9 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
             size += len(line)
             if size > MAX_DOCUMENT_CHARACTERS:
                 raise too_large(source.place)
+            if layout.has_flags and "EndOfSentence" in row[-1]:
+                yield first, rows
+                rows = []
     if rows:
         yield first, rows
 

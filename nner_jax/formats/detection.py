@@ -10,6 +10,7 @@ from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 from nner_jax.formats import (
     ace,
+    articles,
     brat,
     columns,
     conllu,
@@ -19,6 +20,7 @@ from nner_jax.formats import (
     pubtator,
     records,
     tables,
+    uima,
     webanno,
 )
 from nner_jax.formats.bioc_xml import read_bioc
@@ -29,6 +31,7 @@ from nner_jax.formats.inputs import PAIRS, File, find_files
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import Copy, join_copies
 from nner_jax.formats.text_stream import Text
+from nner_jax.formats.xml import root_of
 
 PLAIN_TEXT = "files in no annotation format, read as plain text"
 Found = Iterator[Document | Copy]
@@ -44,23 +47,55 @@ _READERS: dict[str, Callable[[Text, Reading], Found]] = {
     "pubtator": pubtator.read_pubtator,
     "bioc": read_bioc,
     "genia": read_genia,
+    "xmi": uima.read_xmi,
+    "cas": uima.read_cas_json,
+    "pubmed": articles.read_pubmed,
+    "medline": articles.read_medline,
+    "jats": articles.read_jats,
     "text": plain.read_text,
     "lines": plain.read_lines,
 }
 _PAIR_READERS = {"brat": brat.read_brat, "ace": ace.read_ace}
-_BINARY_READERS = {"parquet": tables.read_parquet, "docbin": read_docbin}
-_BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin"}
+_BINARY_READERS = {
+    "parquet": tables.read_parquet,
+    "excel": tables.read_excel,
+    "docbin": read_docbin,
+}
+_BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin", "xlsx": "excel", "xlsm": "excel"}
 FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY_READERS)
 _NO_DATA = re.compile(
-    r"(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css|html)|thumbs\.db|desktop\.ini)", re.I
+    r"(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css|html)|thumbs\.db|desktop\.ini"
+    r"|typesystem\.xml|initial_cas\..*)",
+    re.I,
 )
+_UNANNOTATED = ("pubmed", "medline", "jats")
+_XML_ROOTS = {
+    "XMI": "xmi",
+    "PubmedArticleSet": "pubmed",
+    "PubmedArticle": "pubmed",
+    "pmc-articleset": "jats",
+}
+_FORMATTING = "(?!(?:i|b|u|em|strong|sub|sup|sc)>)"
+# What is structured, and would be taken for prose.
+_UNREAD = {
+    "HTML. Extract its text first": re.compile(r"(?i)\A<!DOCTYPE html|<(html|body)[\s>]"),
+    "text with inline XML or HTML tags. Convert its entities to offsets": re.compile(
+        rf"(?s)<{_FORMATTING}([A-Za-z][\w.:-]*)(?: [^<>]{{0,300}})?>.{{0,2000}}?</\1>"
+    ),
+    "Rasa's YAML or Markdown. Convert it with `rasa data convert nlu -f json`": re.compile(
+        r"(?m)^(nlu:\s*$|## intent:)"
+    ),
+    "RTF. Save it as plain text": re.compile(r"\A\{\\rtf"),
+    "RIS. Export the references as MEDLINE or CSV": re.compile(r"\ATY  - "),
+}
+_TELLING = 20_000  # Characters.
 _JSON = re.compile(
     rf"(\[\s*)?(\{{\s*({jsonl.STRING}\s*:|\}})|\[\s*{jsonl.STRING}\s*,\s*[\[{{])|\[\s*\]\s*$"
 )
 
 
 def read_path(source: PathLike, reading: Reading) -> Iterator[Document]:
-    """The documents of a file, a folder, a tar archive or "-", lazily."""
+    """The documents of a file, a folder, an archive or "-", lazily."""
     return read_paths([source], reading)
 
 
@@ -82,6 +117,7 @@ def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
 
 
 def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
+    files = _annotated_part(files, reading)
     pairs = _pairs(files, reading)
     standoff = {file.path for annotations in pairs.values() for file in annotations}
     for file in files:
@@ -98,6 +134,24 @@ def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
         else:
             prefix = f"{file.name}:" if has_siblings else f"{file.path}:" * (len(files) > 1)
             yield from _read_one(file, reading, prefix)
+
+
+def _annotated_part(files: Sequence[File], reading: Reading) -> Sequence[File]:
+    """Of a whole INCEpTION project, the curated documents, or else the annotators'."""
+    project = next(
+        (x for x in files if re.fullmatch(r"(.*/)?exportedproject\d*\.json", x.path)), None
+    )
+    if not project:
+        return files
+    for folder in ("curation/", "annotation/"):
+        if own := [
+            x for x in files if x.path.startswith(project.path.rpartition("exported")[0] + folder)
+        ]:
+            reading.notes.add(
+                f"projects of which only {folder} is read", project.name, loses_document=True
+            )
+            return own
+    return files
 
 
 def _pairs(files: Sequence[File], reading: Reading) -> dict[str, list[File]]:
@@ -129,7 +183,10 @@ def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
     if name in PAIRS:
         needed = " and ".join(PAIRS[name][:2])
         raise InputError(f"{text.name}: {name} needs a pair of files, {needed}.")
+    if name in _UNANNOTATED and reading.gold:
+        raise InputError(f"{text.name}: {name} holds articles, and no annotations.")
     if name == "text" and not reading.format:
+        _refuse_structure(text)
         if reading.gold:
             raise InputError(
                 f"{text.name}: {'no known annotation format' if text.head else 'it is empty'}. "
@@ -139,6 +196,23 @@ def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
     if name not in records.TOOLS:  # Each JSON record tells its own.
         reading.formats_found.add(name)
     return _READERS[name](text, reading)
+
+
+def _refuse_structure(text: Text) -> None:
+    head = text.head.lstrip()
+    kinds = [kind for kind, pattern in _UNREAD.items() if pattern.search(head[:_TELLING])]
+    if (root := root_of(head)) and (head.startswith(("<?", "<!")) or text.path.endswith(".xml")):
+        kinds.insert(
+            root.lower() == "html",
+            f"unknown XML, <{root}>. Entities that are marked inline are not read",
+        )
+    if re.search(r"(?i)\.ya?ml$", text.path):
+        kinds.append("YAML. Convert it to JSON")
+    if kinds:
+        raise InputError(
+            f"{text.name}: it is {kinds[0]}; see docs/formats.md. To read it as prose, "
+            f"pass {flag('format', 'text')}."
+        )
 
 
 def _detect(text: Text, reading: Reading) -> str:
@@ -153,6 +227,14 @@ def _detect(text: Text, reading: Reading) -> str:
     )
     if head.startswith(webanno.SIGNATURE):
         return "webanno"
+    if uima.CAS_JSON.match(head):
+        return "cas"
+    if articles.MEDLINE.match(head):
+        return "medline"
+    if (root := root_of(head)) in _XML_ROOTS:
+        return _XML_ROOTS[root]
+    if root == "article" and "<front" in head:
+        return "jats"
     is_json = _JSON.match(head) or ending in ("json", "jsonl", "jsonlines", "ndjson")
     if reading.text_column:
         return "jsonl" if is_json else "table"

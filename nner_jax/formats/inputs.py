@@ -6,9 +6,10 @@ import io
 import re
 import sys
 import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
 from typing import IO, Any
@@ -21,7 +22,12 @@ from nner_jax.files import PathLike, as_path, children
 # The ending of a text, and those of its standoff annotations.
 PAIRS = {"brat": (".txt", ".ann", ".a1", ".a2"), "ace": (".sgm", ".apf.xml")}
 MAX_ARCHIVE_BYTES = 1_000_000_000
+DEEPEST_ARCHIVE = 3
+_MEMBER_BYTES = 2048  # What keeping track of one costs.
 _HEAD_BYTES = 4096
+_ENCRYPTED = 0b110_0001  # Or patched: the flags that `zipfile` refuses.
+_ARCHIVE = re.compile(r"(?i)\.(tar|tgz|tar\.gz|zip)$")
+_HIDDEN = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$")  # Excel's locks; Spark's.
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,39 @@ class File:
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[bytes, Any]]:
         """The first bytes and all bytes, unzipped."""
+        with self.undamaged(), self.opener() as raw:
+            head, stream = _peek(raw)
+            yield (
+                _peek(gzip.GzipFile(fileobj=stream)) if head[:2] == b"\x1f\x8b" else (head, stream)
+            )
+
+    @contextlib.contextmanager
+    def undamaged(self) -> Iterator[None]:
         try:
-            with self.opener() as raw:
-                head, stream = _peek(raw)
-                yield (
-                    _peek(gzip.GzipFile(fileobj=stream))
-                    if head[:2] == b"\x1f\x8b"
-                    else (head, stream)
-                )
-        except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError) as error:
+            yield
+        except (
+            EOFError,
+            zlib.error,
+            gzip.BadGzipFile,
+            tarfile.TarError,
+            zipfile.BadZipFile,
+        ) as error:
             raise InputError(f"{self.name}: damaged or cut short ({error}).") from error
+
+
+class Allowance:
+    """What an archive, and those inside it, may unpack to."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._left = name, MAX_ARCHIVE_BYTES
+
+    def take(self, size: int) -> None:
+        self._left -= size + _MEMBER_BYTES
+        if self._left < 0:
+            raise InputError(
+                f"{self._name}: it unpacks to more than {MAX_ARCHIVE_BYTES:,} bytes. Unpack it "
+                "yourself, and pass the folder; or save a sheet as CSV."
+            )
 
 
 def find_files(source: PathLike) -> list[File]:
@@ -53,10 +82,11 @@ def find_files(source: PathLike) -> list[File]:
     if not str(source) or not path.exists():
         raise InputError(f"{source}: no such file or folder.")
     if path.is_dir():
-        return list(_walk(path, prefix=""))
+        found = _walk(path, prefix="")
+        return [x for file in found for x in _unpacked(file, Allowance(file.name), DEEPEST_ARCHIVE)]
     file = _file(path, path.name)
-    if re.search(r"\.(tar|tgz|tar\.gz)$", path.name):
-        return _members(file)
+    if _ARCHIVE.search(path.name):
+        return _members(file, Allowance(file.name), DEEPEST_ARCHIVE)
     return [file, *_partners(path)]
 
 
@@ -84,7 +114,7 @@ def _file(path: epath.Path, relative: str) -> File:
 
 def _walk(folder: epath.Path, prefix: str) -> Iterator[File]:
     for path in children(folder):
-        if path.name.startswith("."):
+        if _HIDDEN.match(path.name):
             continue
         if path.is_dir():
             yield from _walk(path, f"{prefix}{path.name}/")
@@ -92,23 +122,58 @@ def _walk(folder: epath.Path, prefix: str) -> Iterator[File]:
             yield _file(path, prefix + path.name)
 
 
-def _members(archive: File) -> list[File]:
-    """The regular files of a tar archive, in memory. Their paths serve only as names."""
-    files, size = [], 0
-    with archive.open() as (_, stream), tarfile.open(fileobj=stream, mode="r|") as tar:
-        for member in tar:
-            size += member.size + tarfile.BLOCKSIZE
-            if size > MAX_ARCHIVE_BYTES:
-                raise InputError(
-                    f"{archive.name}: it unpacks to more than {MAX_ARCHIVE_BYTES:,} bytes. "
-                    "Unpack it yourself, and pass the folder."
-                )
-            content = tar.extractfile(member) if member.isfile() else None
-            if content and not member.name.rpartition("/")[2].startswith("."):
-                opener = partial(io.BytesIO, content.read())
-                name = member.name.removeprefix("./")
-                files.append(File(f"{archive.name}/{name}", _plain_name(name), opener))
-    return sorted(files, key=lambda file: file.path)
+def open_zip(archive: File, allowance: Allowance) -> zipfile.ZipFile:
+    """In memory. `zipfile` gives no more of a deflated member than its stated size."""
+    with archive.open() as (_, stream):
+        content = stream.read(MAX_ARCHIVE_BYTES + 1)
+        # Each member has this mark, and listing millions would itself fill the memory.
+        Allowance(archive.name).take(max(len(content), content.count(b"PK\1\2") * _MEMBER_BYTES))
+        try:
+            opened = zipfile.ZipFile(io.BytesIO(content))
+        except (NotImplementedError, ValueError) as error:
+            raise zipfile.BadZipFile(error) from error
+    for member in opened.infolist():
+        allowance.take(member.file_size)
+        is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if member.flag_bits & _ENCRYPTED or not is_usual:
+            raise InputError(
+                f"{archive.name}: it has a password, or an unusual compression. Unpack it yourself."
+            )
+    return opened
+
+
+def _unpacked(file: File, allowance: Allowance, levels: int) -> list[File]:
+    if not _ARCHIVE.search(file.path):
+        return [file]
+    members = _members(file, allowance, levels)
+    return [replace(member, path=f"{file.path}/{member.path}") for member in members]
+
+
+def _members(archive: File, allowance: Allowance, levels: int) -> list[File]:
+    """The regular files of an archive, in memory. Their paths serve only as names."""
+    if not levels:
+        raise InputError(f"{archive.name}: archives lie too deep in archives. Unpack it yourself.")
+    openers: list[tuple[str, Any]] = []
+    if archive.path.lower().endswith(".zip"):
+        zipped = open_zip(archive, allowance)
+        openers += [
+            (x.filename, partial(zipped.open, x)) for x in zipped.infolist() if not x.is_dir()
+        ]
+    else:
+        with archive.open() as (_, stream), tarfile.open(fileobj=stream, mode="r|") as tar:
+            for member in tar:
+                allowance.take(member.size)
+                if content := tar.extractfile(member) if member.isfile() else None:
+                    openers.append(
+                        (member.name.removeprefix("./"), partial(io.BytesIO, content.read()))
+                    )
+    files = (
+        File(f"{archive.name}/{name}", _plain_name(name), opener)
+        for name, opener in openers
+        if not (_HIDDEN.match(name.rpartition("/")[2]) or "__MACOSX/" in name)
+    )
+    members = (member for file in files for member in _unpacked(file, allowance, levels - 1))
+    return sorted(members, key=lambda file: file.path)
 
 
 def _peek(stream: Any) -> tuple[bytes, IO[bytes]]:

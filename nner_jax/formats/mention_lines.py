@@ -11,7 +11,7 @@ from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.text_stream import Text
 
-_MENTION = re.compile(r"(\d{1,9}), ?(\d{1,9})(?:,\d+,\d+)?[ \t]+(?:G#)?([^\s|]+)")
+_MENTION = re.compile(r"(\d{1,9}), ?(\d{1,9})((?:,\d{1,9},\d{1,9})*)[ \t]+(?:G#)?([^\s|]+)")
 Block = list[tuple[int, str]]
 
 
@@ -32,15 +32,24 @@ def read_mention_lines(text: Text, reading: Reading) -> Iterator[Document]:
     """Blank lines only divide sentences, so an editor may add or remove some."""
     head = _blocks(enumerate(text.head_lines()))
     tagged = sum(1 if _is_tagged(block) else -1 for block in head) > 0
+    listed = (
+        entry
+        for block in _blocks(enumerate(text.head_lines()))
+        if block[1:]
+        for entry in block[-1][1].split("|")
+    )
+    has_one_word = any(x and x[1] == x[2] for x in (_MENTION.fullmatch(y.strip()) for y in listed))
+    inclusive = "inclusive" in reading.conventions or (has_one_word and not reading.conventions)
     for index, block in enumerate(_blocks(text.lines()), start=1):
         places = [Source(f"{text.name}:{n}", f"{text.id_prefix}{index}", reading) for n, _ in block]
         if not 1 + tagged <= len(block) <= 2 + tagged:
             expected = "tokens, tags, mentions" if tagged else "tokens, mentions"
             raise places[-1].error(f"a sentence here has the lines {expected} and a blank one.")
         tokens, tags = _split(block[0][1]), _split(block[1][1]) if tagged else None
-        listed = block[-1][1].split("|") if len(block) == 2 + tagged else []
-        mentions = [_mention(entry.strip(), places[-1]) for entry in listed if entry.strip()]
-        yield from_tokens([tokens], mentions, places[-1], tags)
+        entries = block[-1][1].split("|") if len(block) == 2 + tagged else []
+        found = [_mention(x.strip(), inclusive, places[-1]) for x in entries if x.strip()]
+        mentions = list(filter(None, found))
+        yield from_tokens([tokens], mentions, places[-1], tags, discontinuous=found.count(None))
 
 
 def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
@@ -65,8 +74,12 @@ def _is_tagged(block: Block) -> bool:
     )
 
 
-def _mention(entry: str, source: Source) -> Mention:
+def _mention(entry: str, inclusive: bool, source: Source) -> Mention | None:
+    """None if it is discontinuous: further numbers lie after the first two, and are no head."""
     found = _MENTION.fullmatch(entry)
     if not found:
         raise source.error(f'{brief(entry)} is no mention. One looks like "0,2 DNA".')
-    return Mention(*found.groups())
+    start, end = int(found[1]), int(found[2]) + inclusive
+    return (
+        None if found[3] and int(found[3].split(",")[1]) >= end else Mention(start, end, found[4])
+    )

@@ -8,7 +8,7 @@ from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
 from nner_jax.formats.inputs import find_files
 from nner_jax.formats.reading import Reading
-from nner_jax.formats.tables import Row, rows_of
+from nner_jax.formats.rows import Row, rows_of
 
 Listed = tuple[str, str, str | None]  # A name, its label and its id.
 _SAMPLE = 5000  # Rows, which tell the columns apart.

@@ -1,13 +1,15 @@
-"""Reads CSV, TSV and Parquet files with a record in each row. A cell may hold JSON."""
+"""Reads CSV, TSV, Excel and Parquet files with a record in each row. A cell may hold JSON."""
 
 import ast
 import contextlib
-import csv
-import dataclasses
+import io
 import json
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -15,16 +17,21 @@ from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.extras import import_extra
 from nner_jax.formats.checks import Source
+from nner_jax.formats.column_layout import looks_like_columns
+from nner_jax.formats.columns import read_columns
 from nner_jax.formats.inputs import File
-from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading, flag
+from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import Copy, read_records
 from nner_jax.formats.records.stream import Placed
-from nner_jax.formats.records.texts import TEXT_KEYS, obvious_key
+from nner_jax.formats.records.texts import TEXT_KEYS, obvious_key, usual_key
+from nner_jax.formats.rows import SAMPLE, Row, delimited_rows, excel_rows
 from nner_jax.formats.text_stream import Text
 
-Row = tuple[str, list[str]]  # Its place and its cells.
-_SAMPLE = 50  # Rows, which choose the header and the column of the text.
-_LIST = re.compile(r"""\s*\[\s*[\[({'"\d\]]|\{\s*['"]""")
+_LIST = re.compile(r"""\s*\[\s*([\[({'"\d\]]|array\()|\{\s*['"]""")
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NUMPY = re.compile(
+    rf"(?P<value>{_STRING}|[\d\]}})])(?P<gap>\s+(?=[-\d'\"\[{{(a]))?|\barray(?=\()|,\s*dtype=[^)]*|\bnan\b"
+)
 _SPANS = re.compile(r"""\s*\[\s*([\[(]\d+,|\{["']start)""")
 
 
@@ -34,12 +41,26 @@ def looks_like_table(lines: Sequence[str]) -> bool:
     return bool(header.intersection(TEXT_KEYS)) and any('{""start""' in line for line in lines[1:])
 
 
-def rows_of(file: File, reading: Reading) -> Iterator[Row]:
-    return _rows(Text(file, reading.encoding))
-
-
 def read_table(text: Text, reading: Reading) -> Iterator[Document | Copy]:
-    return _documents(_csv_records(text, reading), reading, text.name, text.id_prefix, "table")
+    records = _records(delimited_rows(text), reading)
+    return _documents(records, reading, text.name, text.id_prefix, "table")
+
+
+def read_excel(file: File, reading: Reading, id_prefix: str) -> Iterator[Document | Copy]:
+    rows = excel_rows(file, reading)
+    sample = list(islice(rows, SAMPLE))
+    if not looks_like_columns([_tabbed(row) for row in sample], beyond_doubt=True):
+        records = _records(chain(sample, rows), reading)
+        return _documents(records, reading, file.name, id_prefix, "excel")
+    # A token in each row. Empty rows divide the sentences.
+    reading.formats_found.add("excel")
+    content = "\n".join(map(_tabbed, excel_rows(file, reading, gaps=True)))
+    lines = File(file.name, file.path, partial(io.BytesIO, content.encode(errors="replace")))
+    return read_columns(Text(lines, "utf-8", id_prefix), reading)
+
+
+def _tabbed(row: Row) -> str:
+    return "\t".join(" ".join(cell.split()) for cell in row[1])
 
 
 def read_parquet(file: File, reading: Reading, id_prefix: str) -> Iterator[Document | Copy]:
@@ -48,12 +69,12 @@ def read_parquet(file: File, reading: Reading, id_prefix: str) -> Iterator[Docum
 
     def records() -> Iterator[Placed]:
         try:
-            with file.opener() as stream:
-                batches = parquet.ParquetFile(stream).iter_batches(1000)
-                rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+            with file.undamaged(), file.opener() as stream:
+                table = parquet.ParquetFile(stream)
+                features = _features(table.schema_arrow.metadata)
+                rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(1000))
                 for number, row in enumerate(rows, start=1):
-                    # Dates and the like pass through as text.
-                    yield f"{file.name}, row {number}", json.loads(json.dumps(row, default=str))
+                    yield f"{file.name}, row {number}", _plain(row, features)
         except arrow.ArrowException as error:
             raise InputError(
                 f"{file.name}: no Parquet file, or a damaged one ({error})."
@@ -62,11 +83,37 @@ def read_parquet(file: File, reading: Reading, id_prefix: str) -> Iterator[Docum
     return _documents(records(), reading, file.name, id_prefix, "parquet")
 
 
+def _features(metadata: Any) -> Any:
+    """What Hugging Face says of the columns."""
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        return json.loads(metadata[b"huggingface"])["info"]["features"]
+
+
+def _plain(value: Any, feature: Any) -> Any:
+    """As JSON can hold it, with the names of a `ClassLabel` for its numbers."""
+    while isinstance(feature, list) or (
+        isinstance(feature, dict) and "feature" in feature and "_type" in feature
+    ):
+        feature = feature["feature"] if isinstance(feature, dict) else next(iter(feature), None)
+    feature = feature if isinstance(feature, dict) else {}
+    if isinstance(value, dict):
+        return {key: _plain(inner, feature.get(key)) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner, feature) for inner in value]
+    if type(value) is int and value in range(len(feature.get("names", ()))):
+        return feature["names"][value]
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
 def _documents(
     records: Iterator[Placed], reading: Reading, name: str, id_prefix: str, container: str
 ) -> Iterator[Document | Copy]:
     """Chooses the column of the text once, from the first rows."""
-    sample = list(islice(records, _SAMPLE))
+    sample = list(islice(records, SAMPLE))
     column = reading.text_column
     if sample and not column:
         place, first = sample[0]
@@ -76,15 +123,16 @@ def _documents(
             )
             for key in first
         }
-        named = {key.lower(): key for key in first if not isinstance(_parsed(first[key]), list)}
-        column = next((named[key] for key in TEXT_KEYS if key in named), "")
+        plain = {key: _parsed(value) for key, value in longest.items()}
+        column = usual_key(
+            {x: plain[x] or "" for x in first if not isinstance(_parsed(first[x]), list)}
+        )
         if not column and not {"tokens", "words", "passages"} & first.keys():
-            plain = {key: _parsed(value) for key, value in longest.items()}
             column = obvious_key(plain, Source(place, "", reading))
 
     def parsed() -> Iterator[Placed]:
         for place, row in chain(sample, records):
-            kept = (column, reading.id_column, "id")
+            kept = (column, reading.id_column, "id", "ID", "Id")
             record = {key: x if key in kept else _parsed(x) for key, x in row.items()}
             for key, cell in record.items() if reading.purpose != "texts" else ():
                 if key not in kept and isinstance(cell, str) and _SPANS.match(cell):
@@ -95,22 +143,30 @@ def _documents(
                 reading.notes.add("rows without a text", place)
             yield place, record | ({column: ""} if record.get(column, "") is None else {})
 
-    own = dataclasses.replace(reading, text_column=column)
+    own = replace(reading, text_column=column)
     yield from read_records(parsed(), own, name, id_prefix, container)
 
 
-def _csv_records(text: Text, reading: Reading) -> Iterator[Placed]:
-    rows = _rows(text)
-    sample = list(islice(rows, _SAMPLE))
+def _records(rows: Iterator[Row], reading: Reading) -> Iterator[Placed]:
+    sample = list(islice(rows, SAMPLE))
     if not sample:
         return
-    # A title may stand above the header. It has one cell, or many empty ones.
     filled = [sum(map(bool, row)) for _, row in sample]
     usual = Counter(filled).most_common(1)[0][0]
-    titles = next(index for index, count in enumerate(filled) if count > 1 or usual == 1)
+    titles = next((at for at, (_, row) in enumerate(sample) if not _is_title(row, usual)), 0)
     for place, _ in sample[:titles]:
         reading.notes.add("lines above the header, skipped", place, loses_document=True)
     place, header = sample[titles]
+    body = [row for _, row in sample[titles + 1 :]]
+    # R gives the names of its rows no header cell.
+    if (
+        body
+        and all(
+            len(row) == len(header) + 1 and row[-1] and len(row[0].split()) == 1 for row in body
+        )
+        and header[1:] + body[1:]
+    ):
+        header = ["", *header] if body[0][0].isdecimal() or header[1:] else header
     names = [name.strip() or f"column {number}" for number, name in enumerate(header, start=1)]
     is_unnamed = len(names) == 1 and names[0].lower() not in TEXT_KEYS
     if not reading.text_column and (is_unnamed or any(len(name.split()) > 4 for name in names)):
@@ -130,61 +186,37 @@ def _csv_records(text: Text, reading: Reading) -> Iterator[Placed]:
         yield place, dict(zip(names, row + [""] * len(names), strict=False))
 
 
-def _rows(text: Text) -> Iterator[Row]:
-    """The rows that are not empty, after their places."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    lines: Iterable[str] = (line for _, line in text.lines(keep_endings=True))
-    head = text.head_lines()
-    if stated := re.fullmatch(r"sep=(.)", head[0]):  # Excel's hint.
-        lines = chain([""], islice(lines, 1, None))
-    delimiter = stated[1] if stated else _delimiter(head, text.path)
-    # Quotes in a TSV file are text, unless they enclose cells as a spreadsheet's do.
-    quoted = delimiter != "\t" or _is_quoted(text.head)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
-    while True:
-        place = f"{text.name}:{reader.line_num + 1}"
-        try:
-            row = next(reader, None)
-        except csv.Error as error:
-            raise InputError(f"{place}: a quote is misplaced or not closed ({error}).") from error
-        if row is None:
-            return
-        if any(map(str.strip, row)):
-            yield place, row
-
-
-def _is_quoted(head: str) -> bool:
-    try:
-        list(csv.reader(head.splitlines(keepends=True), delimiter="\t", strict=True))
-    except csv.Error as error:
-        return "end of data" in str(error) and len(head) > 60_000  # Only the head was cut.
-    return True
-
-
-def _delimiter(lines: Sequence[str], path: str) -> str:
-    """The one that most often divides rows as it divides an early line."""
-
-    def merit(delimiter: str) -> int:
-        widths = [
-            len(row) for row in islice(csv.reader(lines, delimiter=delimiter), _SAMPLE) if row
-        ]
-        return max((widths.count(width) for width in widths[:4] if width > 1), default=0)
-
-    usual = "\t" if path.lower().endswith(".tsv") else ","
-    is_single = lines[0].strip(' "').lower() in TEXT_KEYS
-    return usual if is_single else max([usual, ",", ";", "\t", "|"], key=merit)
+def _is_title(cells: Sequence[str], usual: int) -> bool:
+    """One above the header has few cells, or is a caption and its value."""
+    first, *rest = (cell.strip() for cell in cells if cell.strip())
+    if any(cell.lower() in TEXT_KEYS for cell in (first, *rest)):
+        return False
+    is_pair = len(rest) == 1 and (first.endswith(":") or rest[0][0].isdecimal() or usual > 3)
+    return usual > 1 and (is_pair or not (rest or (len(cells) == usual == 2 and not cells[0])))
 
 
 def _parsed(cell: Any) -> Any:
-    """The list or the object that a cell spells in JSON, or as pandas writes it; or the cell."""
+    """The list or the object that a cell spells in JSON, Python or NumPy; or the cell."""
     if isinstance(cell, str) and _LIST.match(cell):
         for parse in (
-            json.loads,
-            lambda text: json.loads(json.dumps(ast.literal_eval(text.strip()))),
+            partial(json.loads, parse_constant=lambda _: None),
+            lambda text: json.loads(json.dumps(ast.literal_eval(_with_commas(text)))),
         ):
             with contextlib.suppress(
                 ValueError, SyntaxError, TypeError, RecursionError, MemoryError
             ):
                 return parse(cell)
     return cell
+
+
+def _with_commas(literal: str) -> str:
+    """NumPy prints none, and Python would join the strings of such a list into one."""
+
+    def mended(found: re.Match[str]) -> str:
+        return (
+            found["value"] + "," * bool(found["gap"])
+            if found["value"]
+            else "None" * (found[0] == "nan")
+        )
+
+    return _NUMPY.sub(mended, literal.strip())

@@ -14,6 +14,8 @@ TAG = re.compile(r"O|[BIMESLU][-_]\S.*")
 _LOOSE_TAG = re.compile(
     r"(?i)(?P<role>[BIMESLU])(?:[-_](?P<label>.+))?|(?P<early>.+)[-_](?P<late>[BI])"
 )
+_RIVALS = re.compile(r"[,;] ?([BIESLU]-\w|O(,|$))")
+_STACKED = re.compile(r"[| ](?=[BIMESLU]-\S)")
 UNTYPED = "ENTITY"
 
 
@@ -27,6 +29,11 @@ def name_tag(value: Any, source: Source, strict: bool = True) -> str:
     Where no other tag is like B-PER, a tag need not be `strict`: B is B-ENTITY, and PER is I-PER.
     """
     if type(value) is str and TAG.fullmatch(value):
+        if _RIVALS.search(value):
+            raise source.error(
+                f"{brief(value)} holds several tags, which may be nested or be those of several "
+                "annotators. Keep one, or divide nested ones with |."
+            )
         return value
     if is_number(value):
         value, strict = name_of(value, source), False
@@ -65,16 +72,24 @@ def _names(listed: str) -> dict[int, str]:
 
 
 def decode_tags(tags: Sequence[str], source: Source, offset: int = 0) -> list[Mention]:
-    """A tag that continues nothing opens an entity, as IOB1 and the CoNLL scorer have it."""
+    """A tag that continues nothing opens an entity, as IOB1 and the CoNLL scorer have it.
+
+    A tag may be several, as "I-ORG|B-LOC", in any order of their labels.
+    """
     mentions: list[Mention] = []
-    open_label = None
-    for index, tag in enumerate(tags, start=offset):
-        prefix, label = tag[0], tag[2:]
-        if prefix in "IMEL" and label == open_label:
-            mentions[-1] = mentions[-1]._replace(end=index + 1)
-        elif prefix != "O":
-            if prefix in "IMEL":
-                source.note("entities that open without B- (usual in IOB1), kept", tag)
-            mentions.append(Mention(index, index + 1, label))
-        open_label = label if prefix in "BIM" else None
+    unclosed: list[int] = []  # Indices into `mentions`.
+    for index, stack in enumerate(tags, start=offset):
+        waiting, unclosed = unclosed, []
+        for tag in _STACKED.split(stack) if stack != "O" else ():
+            prefix, label = tag[0], tag[2:]
+            own = next((at for at in waiting if mentions[at].label == label), None)
+            if prefix in "IMEL" and own is not None:
+                mentions[own] = mentions[own]._replace(end=index + 1)
+                waiting.remove(own)
+            else:
+                if prefix in "IMEL":
+                    source.note("entities that open without B- (usual in IOB1), kept", tag)
+                own = len(mentions)
+                mentions.append(Mention(index, index + 1, label))
+            unclosed += [own] * (prefix in "BIM")
     return mentions

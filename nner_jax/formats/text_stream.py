@@ -19,6 +19,20 @@ _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # A byte-order mark outranks --enco
 _UNMARKED = ("utf-16-le", "utf-16-be")
 # Bytes that do not decode become surrogates, so that the error can name their line.
 _NOT_TEXT = re.compile("[\udc80-\udcff\0]")
+_DECLARED = re.compile(
+    rb"""(?i)\s*<\?xml[^>]*encoding=["'](iso-8859-[1-9]|iso-8859-1[013-6]|latin-?1|windows-125[0-8]"""
+    rb"""|koi8-[ru]|shift_jis|euc-(jp|kr)|gb(k|2312|18030)|big5)["']"""
+)
+_BINARY = {
+    b"%PDF-": "a PDF. Extract its text first, for example with pdftotext",
+    b"PK\3\4": "a ZIP or an Office file. A .zip or .xlsx must be named so; save any other as text",
+    b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .xlsx, CSV or plain text",
+    b"PAR1\x15": "Parquet. Name it .parquet, or pass --format=parquet",
+    **dict.fromkeys(
+        (b"BZh91", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"),
+        "compressed otherwise than by gzip or ZIP. Unpack it",
+    ),
+}
 
 
 class Text:
@@ -64,6 +78,15 @@ def _decode(file: File, stated: str) -> Iterator[str]:
     with file.open() as (head, stream):
         found = str(chardet.detect(head)["encoding"]).lower()
         encoding = found if found in _MARKED + _UNMARKED * (not stated) else stated or "utf-8"
+        if (
+            (declared := _DECLARED.match(head))
+            and not stated
+            and (head.isascii() or found != "utf-8")
+        ):
+            encoding = declared[1].decode()
+        for mark, kind in _BINARY.items():
+            if head.startswith(mark) and not stated:
+                raise InputError(f"{file.name}: it is {kind}.")
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
         number = 1
         try:

@@ -48,8 +48,8 @@ def doccano_record(document: Document) -> Record:
         "text": document.text,
         "label": [[move(e.start), move(e.end), e.label] for e in document.entities],
     }
-    if move(len(document.text)) > len(document.text):
-        record["offsets"] = "utf16"
-    if any(entity.score is not None for entity in document.entities):
-        record["scores"] = [entity.score for entity in document.entities]
+    record["offsets"] = "utf16"
+    for key, name in {"scores": "score", "kb_ids": "kb_id"}.items():
+        if any(getattr(entity, name) is not None for entity in document.entities):
+            record[key] = [getattr(entity, name) for entity in document.entities]
     return record | {key: value for key, value in document.extra.items() if key not in record}

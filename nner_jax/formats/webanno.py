@@ -1,7 +1,7 @@
 """Reads WebAnno TSV 3, which INCEpTION writes too. A file is one document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 
 from nner_jax.document import Document
@@ -15,16 +15,10 @@ SIGNATURE = "#FORMAT=WebAnno TSV 3"
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)\t?(.*)")
 _STACKED = re.compile(r"(?:\\.|[^\\|])+")
 _NUMBERED = re.compile(r"(.*)\[(\d+)\]")
-_GRAMMAR: tuple[str, ...] = (
-    "POS",
-    "Lemma",
-    "Stem",
-    "MorphologicalFeatures",
-    "Chunk",
-    "SurfaceForm",
-    "Token",
+GRAMMAR = frozenset(
+    """Chunk Lemma MorphologicalFeatures POS Paragraph SemArg SemPred Sentence SofaChangeAnnotation
+    Stem SurfaceForm Token""".split()
 )
-_GRAMMAR += ("SemPred", "SemArg", "SofaChangeAnnotation")
 _LABEL_FEATURES = ("value", "label", "type", "category", "tag", "entity")
 
 
@@ -36,7 +30,11 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
     for number, line in text.lines():
         source = Source(f"{text.name}:{number}", re.sub(r"(?i)\.tsv$", "", text.path), reading)
         if line.startswith("#T_SP="):
-            name, *features = filter(None, line.removeprefix("#T_SP=").strip().split("|"))
+            # A slot takes a column for its roles and one for its targets, which may have no name.
+            listed = re.sub(
+                r"(\|ROLE_[^|]*+)(?!\|[^|]*\.)", r"\1|.", line.removeprefix("#T_SP=").strip()
+            )
+            name, *features = filter(None, listed.split("|"))
             layers |= _layer(name.rpartition(".")[2], features, width, source)
             width += max(len(features), 1)
         if line.startswith("#") or not line.strip():
@@ -80,16 +78,23 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
 def _layer(
     name: str, features: list[str], first_column: int, source: Source
 ) -> dict[int, tuple[str, int | None]]:
-    if name in _GRAMMAR:
+    if name in GRAMMAR:
         source.note("layers that hold no entities, passed over", name)
         return {}
-    own = [x for x in features if "." not in x and not x.startswith("ROLE_") and x != "identifier"]
-    chosen = [x for x in own if x.lower() in _LABEL_FEATURES] or own
+    chosen = label_feature(name, features, source)
     ids = first_column + features.index("identifier") if "identifier" in features else None
     if not chosen:
         return {first_column: (name, ids)}
-    source.reading.recognised.add(f'labels in "{chosen[0]}" of the layer {name}')
-    return {first_column + features.index(chosen[0]): ("", ids)}
+    return {first_column + features.index(chosen): ("", ids)}
+
+
+def label_feature(layer: str, features: Sequence[str], source: Source) -> str:
+    """The feature that holds a layer's labels; or "", and its name is the label."""
+    own = [x for x in features if "." not in x and not x.startswith("ROLE_") and x != "identifier"]
+    for feature in [x for x in own if x.lower() in _LABEL_FEATURES] or own:
+        source.reading.recognised.add(f'labels in "{feature}" of the layer {layer}')
+        return feature
+    return ""
 
 
 def _unescaped(value: str) -> str:

@@ -1,5 +1,7 @@
 """Chooses the format of an output, and writes documents in it."""
 
+import json
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePath
@@ -12,6 +14,7 @@ from nner_jax.formats.fields import Record
 from nner_jax.formats.outputs import open_output
 from nner_jax.formats.table_writing import entity_rows, write_delimited, write_parquet
 from nner_jax.formats.tool_writing import doccano_record, label_studio_task
+from nner_jax.nesting import depth
 from nner_jax.notes import Notes
 
 # The formats that a file's name may hold. The first is the default.
@@ -48,11 +51,23 @@ def write_documents(documents: Iterable[Document], output: str, to: str, notes: 
     WRITERS[to](documents, output, notes)
 
 
-def _write_lines(
-    record: Callable[[Document], Record], documents: Iterable[Document], output: str, notes: Notes
-) -> None:
+def _write_lines(documents: Iterable[Document], output: str, notes: Notes) -> None:
     with open_output(output) as stream:
-        stream.writelines(jsonl.to_line(record(document)) for document in documents)
+        stream.writelines(jsonl.to_line(jsonl.to_record(document)) for document in documents)
+
+
+def _write_doccano(documents: Iterable[Document], output: str, notes: Notes) -> None:
+    """Its import needs the same keys in every record, and only the end shows them all."""
+    keys: Record = {}
+    with open_output(output) as stream, tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+        for document in documents:
+            keys |= dict.fromkeys(record := doccano_record(document))
+            print(json.dumps(record), file=spool)
+            if depth(document.entities) > 1:
+                kind = "documents with nested entities, for which doccano must allow overlapping"
+                notes.add(kind, str(document.id), loses_document=True)
+        spool.seek(0)
+        stream.writelines(jsonl.to_line(keys | json.loads(line)) for line in spool)
 
 
 def _write_tasks(documents: Iterable[Document], output: str, notes: Notes) -> None:
@@ -65,16 +80,20 @@ def _write_tasks(documents: Iterable[Document], output: str, notes: Notes) -> No
 
 def _write_table(delimiter: str, documents: Iterable[Document], output: str, notes: Notes) -> None:
     with open_output(output) as stream:
+        if output.lower().endswith(
+            ".csv"
+        ):  # Without this mark, Excel takes it for another encoding.
+            stream.write("\ufeff")
         write_delimited(entity_rows(documents, notes), stream, delimiter)
 
 
 WRITERS: dict[str, Callable[[Iterable[Document], str, Notes], None]] = {
-    "jsonl": partial(_write_lines, jsonl.to_record),
+    "jsonl": _write_lines,
     "brat": write_brat,
     "columns": write_columns,
     "csv": partial(_write_table, ","),
     "tsv": partial(_write_table, "\t"),
     "parquet": write_parquet,
     "labelstudio": _write_tasks,
-    "doccano": partial(_write_lines, doccano_record),
+    "doccano": _write_doccano,
 }

@@ -1,7 +1,9 @@
 """Parses XML that may come from anyone: no entity declarations, and nothing fetched."""
 
 import contextlib
+import re
 from collections.abc import Iterator
+from html.entities import entitydefs
 from itertools import chain, dropwhile
 from types import SimpleNamespace
 from typing import Any
@@ -13,14 +15,25 @@ from nner_jax.errors import InputError
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, too_large
 from nner_jax.formats.text_stream import Text
 
+_ROOT = re.compile(
+    r"(?is)(?>\s*(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>))*\s*"
+    r"<([a-z_][\w:.-]*)(?:\s*/?>|\s+[\w:.-]+\s*=)"
+)
+
+
+def root_of(head: str) -> str:
+    """The name of the first element, if the text begins as XML does."""
+    found = _ROOT.match(head)
+    return found[1].rpartition(":")[2] if found else ""
+
 
 def parse_xml(text: Text) -> Element:
     with _explained(text):
         return ElementTree.fromstring(text.whole().lstrip())
 
 
-def stream_xml(text: Text, tag: str) -> Iterator[Element]:
-    """Each element of a kind, which is emptied once the next is asked for."""
+def stream_xml(text: Text, *tags: str) -> Iterator[Element]:
+    """Each element of some kinds, which is dropped once the next is asked for."""
     rest = dropwhile(str.isspace, text.pieces)
     pieces, size = chain([next(rest, "").lstrip()], rest), 0
 
@@ -34,10 +47,15 @@ def stream_xml(text: Text, tag: str) -> Iterator[Element]:
 
     source: Any = SimpleNamespace(read=read)
     with _explained(text):
-        for _, element in ElementTree.iterparse(source):
-            if element.tag == tag:
+        parser, parents = ElementTree.DefusedXMLParser(), []
+        parser.entity.update(entitydefs)  # What an article's DTD would declare.
+        for event, element in ElementTree.iterparse(source, ("start", "end"), parser):
+            if event == "start":
+                parents.append(element)
+            elif parents.pop().tag in tags:
                 yield element
-                element.clear()
+                for parent in parents[-1:]:
+                    parent.remove(element)
                 size = 0
 
 

@@ -109,7 +109,9 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
         threshold=threshold,
         row_length=description["row_length"],
         mesh=mesh,
-        text=TextRules(**description["text"]),
+        text=TextRules(
+            **description["text"] | {"scripts": tuple(description["text"].get("scripts", ()))}
+        ),
         seen=seen,
         sentences=sentences,
         abbreviations=description["abbreviations"],

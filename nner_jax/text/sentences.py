@@ -6,6 +6,9 @@ from collections.abc import Sequence
 import regex
 
 from nner_jax.document import Document
+from nner_jax.text.citations import citations
+from nner_jax.text.layout import OPENERS, layout_breaks
+from nner_jax.text.rules import TextRules
 
 _ABBREVIATIONS = frozenset(
     """adm al approx apr aug ave bros ca capt cf ch cmdr col dec dept dr drs eq eqs feb fig figs fr
@@ -14,9 +17,10 @@ _ABBREVIATIONS = frozenset(
 )
 # These, like initials, often end a sentence too: the next word decides.
 _FINAL_ABBREVIATIONS = frozenset("co corp esq etc inc jr ltd sr".split())
-_OPENERS = frozenset(
-    """After Although An As At Both But For Furthermore He Here However If In It Moreover On Our She
-    Since That The Their There Therefore These They This Thus To We When While You""".split()
+# Russian ones, which stand before a name or a number. That for a year may end a sentence.
+_CYRILLIC = regex.compile(
+    r"(?r)(?:(?<!\d\s?)\b(?:г|гг|в|с|д|п|р|о|т)|\b(?:[аА]кад|[гГ]ен|гор|дер|доц|им|кв|корп|наб|напр"
+    r"|обл|оз|пер|[пП]л|пос|пр|просп|[пП]роф|[рР]ис|[сС]в|[сС]м|ст|стр|табл|тов|[уУ]л|т\. ?[екн]))$"
 )
 
 _CLOSERS = r"""["'\p{Pe}\p{Pf}]{0,4}"""
@@ -41,11 +45,11 @@ def sentence_breaks(
     word_starts: Sequence[int],
     *,
     keep_entities_whole: bool,
-    letter_ends: bool = True,
+    rules: TextRules = TextRules(letter_ends=True),
 ) -> set[int]:
     """The indices of the words before which a sentence ends: as given, or else by rule."""
     if document.sentences is None:
-        offsets = sentence_starts(document.text, letter_ends)
+        offsets = sentence_starts(document.text, rules)
     else:
         offsets = [edge for sentence in document.sentences for edge in sentence]
     breaks = {bisect_left(word_starts, offset) for offset in offsets}
@@ -55,16 +59,22 @@ def sentence_breaks(
     return breaks
 
 
-def sentence_starts(text: str, letter_ends: bool = True) -> list[int]:
+def sentence_starts(text: str, rules: TextRules = TextRules(letter_ends=True)) -> list[int]:
     """The offsets at which the second and each later sentence begin."""
-    return [
-        found.end()
-        for found in _BREAK.finditer(text)
-        if found.end() < len(text) and _ends_sentence(text, found, letter_ends)
-    ]
+    starts: set[int] = set()
+    if rules.layout:
+        starts.update(layout_breaks(text))
+        parts, done = [], 0
+        for start, end in citations(text):
+            parts += [text[done:start], " " * (end - start)]
+            done = end
+        text = "".join([*parts, text[done:]])
+    found = (x for x in _BREAK.finditer(text) if x.end() < len(text))
+    starts.update(x.end() for x in found if _ends_sentence(text, x, rules))
+    return sorted(start for start in starts if 0 < start < len(text))
 
 
-def _ends_sentence(text: str, found: regex.Match[str], letter_ends: bool) -> bool:
+def _ends_sentence(text: str, found: regex.Match[str], rules: TextRules) -> bool:
     if not found["stop"] or _BLANK_LINE.search(found[0]):
         return True
     following = _NEXT_WORD.findall(text, found.end(), found.end() + 24)[0]
@@ -74,11 +84,24 @@ def _ends_sentence(text: str, found: regex.Match[str], letter_ends: bool) -> boo
         return True
     previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
     if previous.lower() in _ABBREVIATIONS and not previous.isupper():
-        return following in _OPENERS and previous.lower() in ("no", "al")
-    if letter_ends and len(previous) == 1 and following and _is_no_initial(text, found, following):
+        return following in OPENERS and previous.lower() in ("no", "al")
+    if (
+        rules.layout
+        and not previous.isascii()
+        and _CYRILLIC.search(text[max(0, found.start() - 9) : found.start()])
+    ):
+        return False
+    if rules.layout and previous in ("г", "гг"):
+        return following.istitle()
+    if (
+        rules.letter_ends
+        and len(previous) == 1
+        and following
+        and _is_no_initial(text, found, following)
+    ):
         return True
     if previous.lower() in _FINAL_ABBREVIATIONS or _INITIALS.fullmatch(previous):
-        return following in _OPENERS
+        return following in OPENERS
     return True
 
 

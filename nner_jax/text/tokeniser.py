@@ -1,10 +1,12 @@
 """The one tokeniser, for training data and raw text alike. It never sees gold entities.
 
 A word is a run of letters and digits, or any other visible mark alone. In scripts that are written
-without spaces, each character is a word.
+without spaces, each character is a word, and so it is in those that a model names.
 """
 
+import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -12,25 +14,22 @@ import regex
 
 from nner_jax.document import Span
 
-_UNSPACED = (
+UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}"
 )
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}]"
-_WORD = regex.compile(
-    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|{_JOINER}+(?={_LETTER}))*+|(?!{_INVISIBLE})\X)", regex.V1
-)
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 # The same rule for ASCII, several times faster.
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]+|[!-~])")
 _IN_WORD = regex.compile(rf"{_LETTER}(?:{_LETTER}|\p{{M}})", regex.V1)
 
 
 def split_words(
-    text: str, tokens: Sequence[Span] | None = None
+    text: str, tokens: Sequence[Span] | None = None, scripts: tuple[str, ...] = ()
 ) -> tuple[list[str], list[int], list[int]]:
     """The words of `text`, their starts and their ends. No word crosses an edge of `tokens`."""
-    parts = (_ASCII_WORD if text.isascii() else _WORD).split(text)
+    parts = (_ASCII_WORD if text.isascii() else _word(scripts)).split(text)
     offsets = list(accumulate(map(len, parts)))
     words, starts, ends = parts[1::2], offsets[:-1:2], offsets[1::2]
     if tokens is None:
@@ -43,6 +42,25 @@ def split_words(
         starts, ends = sorted(starts + inside), sorted(ends + inside)
         words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     return words, starts, ends
+
+
+@functools.cache
+def _word(scripts: tuple[str, ...]) -> regex.Pattern[str]:
+    split = "".join(rf"\p{{{script}}}" for script in scripts)
+    letter = rf"[{_LETTER}--[[{split}]&&\p{{L}}]]" if scripts else _LETTER
+    return regex.compile(
+        rf"({letter}(?:{letter}|\p{{M}}|{_JOINER}+(?={letter}))*+|(?!{_INVISIBLE})\X)", regex.V1
+    )
+
+
+@functools.lru_cache(1 << 12)
+def caseless_script(letter: str) -> str:
+    """Its name, as in "Hangul", or "" for any other character."""
+    script = unicodedata.name(letter, "?").split()[0].title()
+    try:
+        return script if regex.fullmatch(rf"(?=\p{{Lo}})\p{{Script={script}}}", letter) else ""
+    except regex.error:
+        return ""
 
 
 def count_words(text: str) -> int:

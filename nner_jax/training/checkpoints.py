@@ -19,7 +19,7 @@ from etils import epath
 from jaxtyping import Array, Bool, UInt32
 
 from nner_jax.errors import InputError, TrainingError
-from nner_jax.files import children, is_local, move
+from nner_jax.files import children, is_local, move, real_path
 from nner_jax.training import hosts
 from nner_jax.training.selection import Selection
 from nner_jax.training.step import State
@@ -35,7 +35,7 @@ _BAD_CONTENT = re.compile(r"DATA_LOSS|NOT_FOUND|OUT_OF_RANGE|FAILED_PRECONDITION
 
 class Checkpoints:
     def __init__(self, folder: epath.Path) -> None:
-        self._folder = folder.resolve() if is_local(folder) else folder
+        self._folder = real_path(folder) if is_local(folder) else folder
         self._manager: ocp.CheckpointManager | None = None
         self._saving = 0  # The step that is being written in the background.
 

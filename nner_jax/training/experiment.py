@@ -74,6 +74,8 @@ class Experiment:
         self._sentences = np.unique(np.concatenate([each.sentences for each in known]))
         samples = [source.sample() for source in sources]
         self.text = TextRules.of(samples[0]) if rules.text else TextRules()
+        if not rules.layout:
+            self.text = dataclasses.replace(self.text, layout=False, scripts=())
         complete = {label for source in sources for label in source.complete}
         syllabus = Syllabus(self.labels, self.text, complete, rules.coverage)
         if getattr(config.head, "tasks", "") == "boundaries" and not complete >= set(
@@ -120,6 +122,11 @@ class Experiment:
         if self.labels.combinations:
             together = ", ".join(map(" + ".join, self.labels.combinations))
             log.info("Labels that are learned together on one span: %s", together)
+        if self.text.scripts:
+            log.info(
+                "Entities end inside words, so %s is read letter by letter",
+                ", ".join(self.text.scripts),
+            )
         if self.abbreviations:
             log.info("The labels follow abbreviations, and so will the model")
         if head.max_span_length:
@@ -157,7 +164,7 @@ class Experiment:
             threshold,
             self.row_length,
             mesh,
-            self.text,
+            dataclasses.replace(self.text, layout=True),
             self._seen,
             self._sentences,
             self.abbreviations,

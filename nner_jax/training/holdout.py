@@ -13,10 +13,12 @@ from nner_jax.batching import split_documents
 from nner_jax.document import Document, Span
 from nner_jax.errors import InputError
 from nner_jax.marking import marking_of
+from nner_jax.text import TextRules
 
 log = logging.getLogger(__name__)
 
 MOST_HELD_OUT = 5000  # Documents; more would slow each evaluation for no better choice.
+_STABLE = TextRules(layout=False)  # Workdirs hold the fingerprints of splits by these rules.
 Sides = tuple[list[Document], list[Document]]  # To train on, and held out.
 
 
@@ -62,7 +64,7 @@ def hold_out_by_shuffle(documents: Sequence[Document], share: float, seed: int) 
 
 def sentences_of(document: Document) -> list[Document]:
     """A document for each sentence, with its entities, tokens and tags."""
-    words = split_documents([document], keep_entities_whole=True)
+    words = split_documents([document], _STABLE, keep_entities_whole=True)
     edges = [0, *words.starts[words.sentence_edges[1:-1]].tolist(), len(document.text)]
     entities = sorted(document.entities, key=lambda entity: entity.start)
     tokens = document.tokens or ()

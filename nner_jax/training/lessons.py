@@ -34,6 +34,9 @@ class Lessons(Source):
     def __init__(self, text: PlainText) -> None:
         self.text = text
 
+    def documents(self, shard: int) -> list[Document]:
+        return self.text.documents(shard)
+
     def answer(self, documents: Sequence[Document]) -> Answers:
         return [[] for _ in documents]
 
@@ -44,11 +47,11 @@ class Lessons(Source):
             if missing := [shard for shard in own if not self._answers(shard).exists()]:
                 log.info("%s labels the plain text", self.name)
             for shard in counted(missing, "shards", len(missing)):
-                write_shard(self._answers(shard), self.answer(self.text.documents(shard)))
+                write_shard(self._answers(shard), self.answer(self.documents(shard)))
             hosts.wait_for_all()
 
     def sample(self) -> list[Document]:
-        return [each for shard in self._sampled() for each in self.text.documents(shard)]
+        return [each for shard in self._sampled() for each in self.documents(shard)]
 
     def targets(self, words: Words, syllabus: Syllabus) -> Targets:
         targets = self._targets(self._sampled(), words, syllabus)
@@ -60,12 +63,12 @@ class Lessons(Source):
 
     def courses(self, syllabus: Syllabus, packing: Packing) -> list[Course]:
         def load(shard: int) -> tuple[Examples, Plan]:
-            words = split_documents(self.text.documents(shard), syllabus.text)
+            words = split_documents(self.documents(shard), syllabus.text)
             return packing.of(words, self._targets([shard], words, syllabus))
 
         rules = syllabus.text
         key = f"{packing.rows}x{packing.row_length}-{rules.skip_emoji:d}{rules.skip_markup:d}"
-        return [_ShardEpochs(self.text, load, key, packing.seed)]
+        return [_ShardEpochs(self.text, load, f"{key}-{self.kind}", packing.seed)]
 
     def _sampled(self) -> list[int]:
         """Shards from all over the text."""
@@ -73,7 +76,7 @@ class Lessons(Source):
         return np.linspace(0, count - 1, min(count, SAMPLE_SHARDS)).astype(int).tolist()
 
     def _targets(self, shards: Sequence[int], words: Words, syllabus: Syllabus) -> Targets:
-        documents = [document for shard in shards for document in self.text.documents(shard)]
+        documents = [document for shard in shards for document in self.documents(shard)]
         stored = (each for shard in shards for each in read_shard(self._answers(shard)))
         answers = list(stored) if self.kind else self.answer(documents)
         unmarked = syllabus.unmarked([self.marking] * len(documents), self.labels.names)

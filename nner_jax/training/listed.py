@@ -1,25 +1,41 @@
-"""A list of names as a source: its matches in the plain text are right, and more is unmarked."""
+"""A list of names as a source: its matches in the plain text are right, and more is unmarked.
 
-from collections.abc import Sequence
+The text has only some of the names, so its sentences are repeated with others in their place.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
+
+import numpy as np
 
 from nner_jax.abbreviations import definitions
-from nner_jax.batching import Labels
+from nner_jax.batching import Labels, locate_entities, split_documents
 from nner_jax.batching.answers import Answers, answers_in
 from nner_jax.config import Config
 from nner_jax.document import Document
+from nner_jax.formats import Reading
+from nner_jax.formats.name_lists import read_names
 from nner_jax.marking import Marking
-from nner_jax.names import Names, load_names
+from nner_jax.names import SHORT, Names, load_names
 from nner_jax.overlaps import longest_first
-from nner_jax.training.lessons import Lessons
+from nner_jax.training.copies import RULES
+from nner_jax.training.holdout import sentences_of
+from nner_jax.training.lessons import SAMPLE_SHARDS, Lessons
 from nner_jax.training.plain_text import PlainText
 from nner_jax.training.sources import PARTIAL_THRESHOLD, Pace
+
+SWAPPED_COPIES = 2
+# A short word with so many matches is doubted if its neighbours are less a name's than any word's.
+OFTEN = 5
 
 
 class Listed(Lessons):
     kind = "names"
     overlap: str
-    pace = Pace(300, 1, 60)
+    pace = Pace(700, 1, 60)
     marking = Marking(partial=True)
     abbreviations = True
     threshold = PARTIAL_THRESHOLD
@@ -32,9 +48,36 @@ class Listed(Lessons):
         )
         self.labels, self.overlap = Labels(self._names.labels), overlap
         self.fingerprint = self._names.fingerprint
+        self._by_label: defaultdict[str, list[str]] = defaultdict(list)
+        for name, label, _ in read_names(config.data.names, Reading(encoding=config.data.encoding)):
+            self._by_label[label].append(name)
+        self._with_copies = functools.lru_cache(SAMPLE_SHARDS)(self._swapped)
+
+    def documents(self, shard: int) -> list[Document]:
+        return self._with_copies(shard)
 
     def answer(self, documents: Sequence[Document]) -> Answers:
+        return [answers_in(document, self.labels) for document in self._matched(documents)]
+
+    def _swapped(self, shard: int) -> list[Document]:
+        documents, random = self.text.documents(shard), np.random.default_rng(shard)
+        others = {label: _drawn(names, random) for label, names in self._by_label.items()}
+        sentences = [
+            x for each in self._matched(documents) for x in sentences_of(each) if x.entities
+        ]
+        for sentence in sentences * SWAPPED_COPIES:
+            text, done = "", 0
+            for entity in sentence.entities:
+                if entity.start >= done:
+                    text += sentence.text[done : entity.start] + next(others[entity.label])
+                    done = entity.end
+            text += sentence.text[done:]
+            documents.append(Document(text, sentences=((0, len(text)),)))
+        return documents
+
+    def _matched(self, documents: Sequence[Document]) -> list[Document]:
         """A short form counts in the whole shard, since a file may not keep articles together."""
+        found = without_common_words(list(self._names.added_to(documents, self.overlap)))
         found = list(self._names.added_to(documents, self.overlap))
         shorts = [
             (x, e.label, None) for d in found for x, own in definitions(d).items() for e in own
@@ -46,4 +89,33 @@ class Listed(Lessons):
                 found[index] = replace(
                     more, entities=longest_first(found[index].entities, new, self.overlap)
                 )
-        return [answers_in(document, self.labels) for document in found]
+        return found
+
+
+def _drawn(names: Sequence[str], random: np.random.Generator) -> Iterator[str]:
+    while True:
+        yield from (names[index] for index in random.permutation(len(names)))
+
+
+def without_common_words(documents: Sequence[Document]) -> list[Document]:
+    """A listed "lead" or "May" counts only where it stands among words as other names do."""
+    words = split_documents(documents, RULES)
+    first, last = locate_entities(words, documents).T
+    lower = np.unique([word.lower() for word in words.spellings], return_inverse=True)[1]
+    forms = np.pad(lower[words.forms], 1, constant_values=len(lower))
+    usual = np.bincount(forms) / len(forms)
+    name = np.where(first == last, forms[first + 1], -1 - np.arange(len(first)))
+    _, name, counts = np.unique(name, return_inverse=True, return_counts=True)
+    evidence = np.zeros(len(first))  # The log-odds of a match's neighbours, by the other names'.
+    for neighbours in (forms[first], forms[last + 2]):
+        _, pair, own = np.unique(
+            np.stack([name, neighbours]), axis=1, return_inverse=True, return_counts=True
+        )
+        seen = np.bincount(neighbours)[neighbours] - own[pair]
+        expected = usual[neighbours] * (len(first) - counts[name])
+        evidence += np.log((seen + 1) / (expected + 1))
+    texts = (entity.text for document in documents for entity in document.entities)
+    is_plain = np.array([len(x) <= SHORT and x.isalpha() and not x.isupper() for x in texts], bool)
+    is_doubted = is_plain & ((counts >= OFTEN) & (np.bincount(name, evidence) < 0))[name]
+    kept = iter((~is_doubted | (evidence > 1)).tolist())
+    return [replace(x, entities=tuple(compress(x.entities, kept))) for x in documents]

@@ -13,9 +13,9 @@ from nner_jax.marking import Marking
 from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.text import TextRules
 
-# The share of its entities that a partial source is taken to leave unmarked. Its unmarked spans
-# are the only evidence against a label, unless another source marks that label in full.
-UNMARKED_ALONE, UNMARKED_BESIDE = 0.7, 0.95
+# The share of its entities that a partial source is taken to leave unmarked. Near 1, nothing holds
+# a wrong guess back; so only inner names get such a share, and only if another source marks them.
+UNMARKED, UNMARKED_INSIDE = 0.5, 0.9
 PARTIAL_THRESHOLD = 0.5
 
 
@@ -46,9 +46,9 @@ class Syllabus(NamedTuple):
         def chance(marking: Marking, label: str, inside: bool) -> float:
             if not (marking.covers(label) and label in (marking.labels or own)):
                 return 1
-            if marking.partial is True or (inside and marking.partial):
-                return UNMARKED_BESIDE if label in self.complete else UNMARKED_ALONE
-            return 0
+            if inside and marking.partial == "inside":
+                return UNMARKED_INSIDE if label in self.complete else UNMARKED
+            return UNMARKED * (marking.partial is True)
 
         kinds = {marking: index for index, marking in enumerate(dict.fromkeys(markings))}
         table = np.array(

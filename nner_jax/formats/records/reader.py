@@ -14,6 +14,7 @@ from nner_jax.formats.offsets import Habits
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import texts, tokens
 from nner_jax.formats.records.copies import Copy
+from nner_jax.formats.records.shapes import normalised
 from nner_jax.formats.records.spans import (
     Path,
     Spans,
@@ -35,7 +36,7 @@ from nner_jax.formats.records.wrappers import is_record, unwrapped
 from nner_jax.formats.text_stream import Text
 from nner_jax.text.tokeniser import is_inside_word
 
-_ID_KEYS = ("id", "doc_key", "sent_id", "orig_id", "doc_id")
+_ID_KEYS = ("id", "doc_key", "sent_id", "orig_id", "doc_id", "ID", "Id")
 _PASSED_OVER = "keys with spans that are no gold entities or cannot be read, passed over"
 
 
@@ -72,6 +73,7 @@ class _Reader:
         self.has_entities = False
 
     def read(self, record: Record, place: str) -> Document | Copy | None:
+        record = normalised(record, self._reading)
         reading, given_id = self._reading, self._id(record, place)
         number = f"{self._id_prefix}{next(self._numbers)}"
         source = Source(place, number if given_id is None else given_id, reading, self._habits)
@@ -101,7 +103,7 @@ class _Reader:
             source.note(kind, record["answer"], loses_document=True)
             self.unread |= spans.used
             return None
-        if tool == "labelstudio" and not spans.wants_predictions and is_unannotated(record):
+        if not spans.wants_predictions and is_unannotated(record, tool):
             # Nobody said that it has no entities, so it must not teach or test that.
             fate = "left out" if reading.purpose == "gold" else "kept without entities"
             source.note(f"tasks with no finished annotation, {fate}")
@@ -114,7 +116,7 @@ class _Reader:
         self._account(spans)
         self.has_entities |= bool(document.entities or document.discontinuous)
         if tool == "prodigy" and "answer" in record:
-            is_whole = record.get("_view_id") in ("ner_manual", "spans_manual", "blocks")
+            is_whole = record.get("_view_id") in ("ner_manual", "spans_manual", "blocks", "review")
             return Copy(document, source, None, adds_up=not is_whole, scattered=True)
         if given_id is not None and tool in ("doccano", "labelstudio"):
             return Copy(document, source, given_id, scattered=bool(self._id_prefix))

@@ -42,6 +42,7 @@ _NOT_GOLD = re.compile(
     r"triggers?|clusters|coreferences|history|versions|meta|metadata)([_.].*)?"
 )
 _STRUCTURE = re.compile(r"(?i)tokens|words|sents|sentences|paragraphs|sections|passages|_.*")
+TOKEN_LABELS = ("entityLabel", "entity_label", "entity_type", "label", "entity")
 _REFUSED = ("rejected", "discarded", "draft")
 
 
@@ -87,7 +88,12 @@ class Spans:
                 self.search(item, path, keyed=False)
             elif sentence is None and not structure:
                 self.search(item, path, number, keyed=False)
-            if len(self.mentions) == before and is_span_like(item, 0, structure):
+            is_labelled = (
+                isinstance(item, dict)
+                and path[-1] == "tokens"
+                and any(item.get(key) not in (None, "", "O") for key in TOKEN_LABELS)
+            )
+            if len(self.mentions) == before and (is_labelled or is_span_like(item, 0, structure)):
                 self.unread.add(path)
 
     def quote(self, text: str) -> None:
@@ -150,6 +156,10 @@ class Spans:
     def _from_object(self, item: Record, path: Path, expected: bool) -> Any:
         is_result = isinstance(item.get("value"), dict)  # Its own "type" is that of a control.
         parts = parts_of(item["value"] if is_result else item)
+        if is_result and "hypertextlabels" in item["value"]:
+            raise self.source.error(
+                "its spans point into HTML by XPath, which is not read. Annotate in a Text tag."
+            )
         if is_result:
             meta = item["meta"] if isinstance(item.get("meta"), dict) else {}
             parts |= {"score": item.get("score"), "kb_id": meta.get("text")}

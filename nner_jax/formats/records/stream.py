@@ -76,7 +76,7 @@ class _Cursor:
         self._text = text
         self._buffer, self._at, self._line = "", 0, 1
         self.taken = 0  # Characters.
-        self._decoder = json.JSONDecoder()
+        self._decoder = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is no JSON.
 
     @property
     def place(self) -> str:

@@ -11,7 +11,7 @@ from nner_jax.formats.fields import Record
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.records.spans import ENTITY_KEYS, is_span, parts_of
 from nner_jax.formats.tags import TAG
-from nner_jax.text.tokeniser import is_inside_word
+from nner_jax.text.tokeniser import caseless_script, is_inside_word
 
 NOT_FOUND = "strings that are not in their text, left out"
 _ANSWER_KEYS = re.compile(
@@ -51,11 +51,17 @@ def located(text: str, mentions: list[Mention], source: Source) -> Iterator[Ment
         pattern = r"\s*".join(_MARKS.get(piece) or re.escape(piece) for piece in pieces)
         for flags in (0, re.IGNORECASE) if pieces else ():
             spans = [found.span() for found in re.finditer(pattern, text, flags)]
-            if spans := [x for x in spans if not any(is_inside_word(text, at) for at in x)]:
+            if spans := [x for x in spans if _is_whole(text, *x)]:
                 yield from (mention._replace(start=a, end=b, text=None) for a, b in spans)
                 break
         else:
             source.note(NOT_FOUND, mention.text)
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """A Korean name is followed by its particle."""
+    is_cut = is_inside_word(text, end) and caseless_script(text[end]) != "Hangul"
+    return not (is_cut or is_inside_word(text, start))
 
 
 def _mentions(value: Any, label: str, levels: int) -> Iterator[Mention]:

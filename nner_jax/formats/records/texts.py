@@ -24,6 +24,7 @@ TEXT_KEYS = (
 )
 _TOKEN_KEYS = ("tokens", "tokenized_text", "words", "sentence", "token", "sentences", "text")
 _NO_TEXT = re.compile(r"(?i)(.*[\W_])?(id|key|url|at|date|annotator|source|label|answer)")
+_NO_PROSE = re.compile(r"(?i)[\d\s./:TZ+-]+|.{1,200}\.(pdf|txt|docx?|html?|xml|json)|https?://\S+")
 _ADDRESS = re.compile(r"(/data/|[a-z][a-z0-9]+://)\S+")
 
 
@@ -44,8 +45,21 @@ def text_key(fields: Record, mentions: Sequence[Mention], source: Source, before
             return holding[0]
     if before in strings:
         return before
-    named = {key.strip().lower(): key for key in strings}
-    return next((named[key] for key in TEXT_KEYS if key in named), "")
+    return usual_key(strings)
+
+
+def usual_key(strings: Record) -> str:
+    """The first usual name, unless it holds a date or a file's name, or a word beside prose."""
+    named = {key.strip().lower(): key for key, x in strings.items() if isinstance(x, str)}
+    words = {key: len(strings[key].split(None, 4)) for key in named.values()}
+    has_prose = any(count >= 4 for key, count in words.items() if not _NO_TEXT.fullmatch(key))
+    for key in (named[name] for name in TEXT_KEYS if name in named):
+        is_other = _NO_PROSE.fullmatch(strings[key].strip()) or (
+            words[key] == 1 and key.lower() != "text" and strings[key].isascii()
+        )
+        if not (is_other and has_prose):
+            return key
+    return ""
 
 
 def obvious_key(fields: Record, source: Source) -> str:
@@ -54,6 +68,11 @@ def obvious_key(fields: Record, source: Source) -> str:
     for words in (4, 2, 0):
         if len(found := [key for key in keys if len(fields[key].split(None, 4)) >= words]) == 1:
             return found[0]
+    if fields.keys() & {"conversations", "messages"}:
+        raise source.error(
+            "it is a chat, with no text or offsets. Give each text beside its answer, as "
+            "docs/labels.md shows."
+        )
     if not keys and isinstance(fields.get("source"), str) and " " in fields["source"]:
         return "source"  # SageMaker's; elsewhere it says where a text is from.
     raise source.error(

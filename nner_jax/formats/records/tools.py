@@ -49,7 +49,10 @@ def imported_fields(record: Record) -> Record:
     return fields
 
 
-def is_unannotated(task: Record) -> bool:
+def is_unannotated(task: Record, tool: str) -> bool:
+    if tool != "labelstudio":  # Argilla's has no response.
+        responses = [value for key, value in task.items() if key.endswith(".responses")]
+        return bool(responses) and all(value is None for value in responses)
     annotations = [*listed(task, "annotations"), *listed(task, "completions")]
     return imported_fields(task) is not task and not finished_annotations(annotations)
 

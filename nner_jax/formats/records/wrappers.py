@@ -5,6 +5,7 @@ from typing import Any
 
 from nner_jax.errors import InputError, brief
 from nner_jax.formats.records import texts
+from nner_jax.formats.records.shapes import are_pieces
 from nner_jax.formats.records.spans import is_span, is_span_like
 from nner_jax.formats.records.stream import Placed
 
@@ -19,7 +20,12 @@ def unwrapped(place: str, value: Any, levels: int = 3) -> Iterator[Placed]:
         value = spans | {"text": value[0]}
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected a JSON object, and found {brief(value)}.")
-    has_text = not levels or "text" in value or isinstance(value.get("data"), str | dict)
+    has_text = (
+        not levels
+        or "text" in value
+        or isinstance(value.get("data"), str | dict)
+        or are_pieces(value.get("data"))
+    )
     lists = {} if has_text else {key: x for key, x in value.items() if isinstance(x, list) and x}
     wrapped = [key for key, inner in lists.items() if is_record(key, inner[0])]
     if not wrapped or texts.token_key(value):
@@ -45,6 +51,7 @@ def is_record(key: str, item: Any) -> bool:
     if (
         key in _USUAL
         or "passages" in item
+        or are_pieces(item.get("data"))
         or texts.token_key(item)
         or any(map(is_span_like, lists))
     ):

@@ -1,0 +1,41 @@
+"""Citations that follow a full stop, as in "cells.[12]", "cells.12" and "cells.¹²"."""
+
+from collections.abc import Iterator
+
+import regex
+
+from nner_jax.document import Span
+from nner_jax.text.layout import OPENERS
+
+_NUMBERS = r"\d{1,3}(?:[,–-] ?\d{1,3}){0,20}"
+_AFTER_STOP = regex.compile(
+    r"[.!?]['\"”’)]?(?P<mark>"
+    rf"(?P<sure>(?: ?\[{_NUMBERS}\][,–-]?){{1,20}}| ?[¹²³⁰⁴-⁹][¹²³⁰⁴-⁹,˒⁻–-]{{0,40}})"
+    r"|\d{1,3}(?:[,–-]\d{1,3}){0,20}"
+    r")(?=\s+(?P<next>\S{1,20})|\s*$)"
+)
+_TERM = regex.compile(r"(?r)\S{0,30}")
+_PLAIN_END = regex.compile(r"(?:\p{Ll}{3}|[)\]%])$")
+_NUMBERED = frozenset("chap eqn eqs fig figs ref refs sec tab ver vol vols".split())
+
+
+def citations(text: str) -> Iterator[Span]:
+    for found in _AFTER_STOP.finditer(text):
+        if found["sure"] or _is_citation(text, found):
+            yield found.span("mark")
+
+
+def _is_citation(text: str, found: regex.Match[str]) -> bool:
+    """For plain digits, which may also be decimals, or part of a name such as PU.1."""
+    term, following = (
+        _TERM.findall(text, max(0, found.start() - 30), found.start())[0],
+        found["next"] or "",
+    )
+    if term.lower().lstrip("([") in _NUMBERED or (following.isalpha() and following.islower()):
+        return False
+    if _PLAIN_END.search(term) or not found[0][1].isdecimal():
+        return True
+    if following.rstrip(",") in OPENERS and not term.replace(".", "").isdecimal():
+        return True
+    is_name = sum(map(str.isalpha, term)) > 1 or term.isalpha()
+    return is_name and len(found["mark"]) > 1 and following[:1].isupper()

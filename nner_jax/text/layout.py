@@ -1,0 +1,91 @@
+"""Tells the line breaks of wrapped prose from those of headings, lists and tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import regex
+
+from nner_jax.text.tokeniser import UNSPACED
+
+NEAR = 4  # The lines before and after one that show how wide the page is.
+FULL = 0.75  # Of that width. Proportional type puts fewer letters in some lines.
+WIDEST = 160  # Characters. A longer line was not wrapped.
+# Words a line: of prose that has its punctuation, and of prose that lacks it.
+PROSE, BARE_PROSE = 2.5, 6
+OPENERS = frozenset(
+    """After Although An As At Both But For Furthermore He Here However If In It Moreover On Our She
+    Since That The Their There Therefore These They This Thus To We When While You""".split()
+)
+_LINE = re.compile(r"[^\r\n\x85\u2028]*(?:\r\n|[\r\n\x85\u2028]|$)")
+_HAS_LAYOUT = re.compile(r"[\r\n\x85\u2028\t|]|  ")
+_BULLET = re.compile(r"\s*(?:[-*+–—•·▪◦‣●■]|\(?\d{1,3}[.)]|\(?[a-z]\))\s+")
+_HEADING = re.compile(r"\s*(?:#{1,6} |[-=_*]{3,}\s*$)")
+_CELL = re.compile(r"\t|(?<!\S)\||\|(?!\S)")
+_GAP = re.compile(r"  +")
+_STOP = regex.compile(r"[.!?…;؟।](?![\p{L}\p{N}])|[。！？、，]")
+_ENDS = regex.compile(r"(?r)[.!?…:;؟।。！？]['\"\p{Pe}\p{Pf}]*\s*$|\D[.!?]\[?[\p{N},–-]+\]?$")
+_GOES_ON = re.compile(r"(?:[,(/‐-]|\b(?:a|an|and|at|by|for|from|in|of|on|or|the|to|with))$")
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+
+
+def layout_breaks(text: str) -> Iterator[int]:
+    """The offsets at which a heading, an item or a cell begins or ends. Blank lines aside."""
+    if _HAS_LAYOUT.search(text):
+        for is_blank, found in groupby(_LINE.finditer(text), key=lambda x: not x[0].strip()):
+            if not is_blank:
+                lines = list(found)
+                yield from _in_block([x[0].rstrip() for x in lines], [x.start() for x in lines])
+
+
+def _in_block(lines: Sequence[str], starts: Sequence[int]) -> Iterator[int]:
+    bullets = [_BULLET.match(line) for line in lines]
+    has_cells = [bool(_CELL.search(line.lstrip())) for line in lines]
+    for index in range(1, len(lines)):  # A lone mark may be a wrapped dash, or a number.
+        if bullets[index] and sum(map(bool, _around(bullets, index))) == 1:
+            bullets[index] = None if _may_wrap(lines, index) else bullets[index]
+    firsts = [0] + [
+        index
+        for index in range(1, len(lines))
+        if bullets[index] or has_cells[index] or has_cells[index - 1] or not _may_wrap(lines, index)
+    ]
+    for first, stop in zip(firsts, [*firsts[1:], len(lines)], strict=True):
+        is_prose = _is_prose(lines[first:stop])
+        for index in range(first, first + 1 if is_prose else stop):
+            line, start = lines[index], starts[index]
+            yield start
+            if bullet := bullets[index]:
+                yield start + bullet.end()
+            # Spaces align columns, but they also justify prose.
+            gaps = () if is_prose or _ENDS.match(line) or not lines[1:] else _GAP.finditer(line)
+            for border in (*_CELL.finditer(line), *gaps):
+                yield from (start + border.start(), start + border.end())
+
+
+def _may_wrap(lines: Sequence[str], index: int) -> bool:
+    """Whether a line may go on from the one before."""
+    before, line = lines[index - 1], lines[index].lstrip("> \t")
+    if _HEADING.match(before) or _HEADING.match(line) or not (found := _WORD.match(line)):
+        return False
+    word, width = found[0], max(map(len, _around(lines, index)))
+    if word.rstrip(",") in OPENERS and not _GOES_ON.search(before[-8:]):
+        return False
+    is_lower = word.islower() and word.isalpha()
+    if _GOES_ON.search(before[-8:]):
+        return True
+    if is_lower and _STOP.search(line) and max(before.count(" "), line.count(" ")) > 4:
+        return True  # No sentence starts so.
+    is_full = len(before) + 1 + len(word) >= FULL * width
+    return (is_full and width <= WIDEST) or (len(before) > WIDEST / 2 and word.islower())
+
+
+def _is_prose(lines: Sequence[str]) -> bool:
+    sample = lines[: max(1, min(len(lines) - 1, 2 * NEAR))]  # The last line may be short.
+    words = sum(len(_WORD.findall(line, 0, WIDEST)) for line in sample) / len(sample)
+    if _ENDS.match(lines[-1]) or any(_STOP.search(line) for line in lines[:-1]):
+        return max(words, lines[-1].count(" ") / 2) >= PROSE
+    return words >= BARE_PROSE and len(_GAP.findall(lines[0].strip())) < 2
+
+
+def _around(values: Sequence, index: int) -> Sequence:
+    return values[max(0, index - NEAR) : index + NEAR]
