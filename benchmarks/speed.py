@@ -22,7 +22,6 @@ from benchmarks.timing import alternate, best_of
 from nner_jax.allocator import keep_freed_memory
 from nner_jax.compilation_cache import cache_compilations
 from nner_jax.files import as_path, write_whole
-from nner_jax.model_folder import BUNDLED_MODEL
 
 OUTPUT = flags.DEFINE_string("output", None, "the JSON file to write", required=True)
 ROUNDS = flags.DEFINE_integer("rounds", 5, "timed turns for each contender", lower_bound=1)
@@ -83,7 +82,7 @@ def bfloat16(scratch: Path) -> Results:
 def growth(scratch: Path) -> Results:
     from benchmarks import scaling
 
-    yield "growth", scaling.growth(str(BUNDLED_MODEL), _texts("genia:train"), scratch, 10_000_000)
+    yield "growth", scaling.growth("genia", _texts("genia:train"), scratch, 10_000_000)
 
 
 def pruning(scratch: Path) -> Results:
@@ -108,7 +107,7 @@ def _ours(scratch: Path) -> dict[str, str]:
 
     if not (copy := scratch / "float32").exists():
         Model(in_precision(nner_jax.load().predictor, "float32")).save(copy)
-    return {"ours": str(BUNDLED_MODEL), "float32": str(copy)}
+    return {"ours": "genia", "float32": str(copy)}
 
 
 def _spancat() -> str:

@@ -11,7 +11,6 @@ from nner_jax.errors import InputError, brief
 from nner_jax.evaluation import Documents, read_all
 from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading
-from nner_jax.model_folder import BUNDLED_MODEL
 from nner_jax.scoring import Report
 
 if TYPE_CHECKING:
@@ -19,10 +18,10 @@ if TYPE_CHECKING:
 
 
 def load(path: PathLike | None = None) -> "Model":
-    """The model in a folder, or else the bundled GENIA model."""
-    from nner_jax.inference import Model, load_predictors
+    """The model in a folder, a bundled one by its name, or OWNER/NAME on the hub."""
+    from nner_jax.inference import Model
 
-    return Model(*load_predictors(BUNDLED_MODEL if path is None else path))
+    return Model.load(path)
 
 
 def read(

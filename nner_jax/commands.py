@@ -19,6 +19,7 @@ from nner_jax.formats.inputs import find_files
 from nner_jax.formats.jsonl import to_line
 from nner_jax.formats.reading import CHOICES
 from nner_jax.marking import COMPLETE, Marking
+from nner_jax.model_folder import BUNDLED_MODELS
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
@@ -189,7 +190,7 @@ def _relabelled(documents: Iterable[Document], marking: Marking) -> Iterator[Doc
 
 
 def _model_folders(models: list[str] | None) -> list[str]:
-    return [*(models or ()), os.fspath(api.BUNDLED_MODEL)]
+    return [*(models or ()), os.fspath(BUNDLED_MODELS)]
 
 
 def _write(documents: Iterable[Document], output: str, to: str, notes: Notes) -> None:

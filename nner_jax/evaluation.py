@@ -58,16 +58,11 @@ def evaluate(
 
 
 def _as_model(model: Any) -> "Model":
-    from nner_jax.inference import Model, load_predictors
+    from nner_jax.inference import Model
 
     if isinstance(model, Model):
         return model
-    names = (
-        model
-        if isinstance(model, list)
-        else [model_folder.BUNDLED_NAME if model is None else model]
-    )
-    return Model(*(predictor for name in names for predictor in load_predictors(name)))
+    return Model.load(*model) if isinstance(model, list) else Model.load(model)
 
 
 def _ready(predictions: Documents, reading: Reading, argument: str) -> list[Document]:
@@ -76,7 +71,9 @@ def _ready(predictions: Documents, reading: Reading, argument: str) -> list[Docu
 
 
 def _baseline(baseline: Any, reading: Reading) -> System:
-    is_named = isinstance(baseline, str | os.PathLike) and model_folder.names_model(baseline)
+    is_named = isinstance(baseline, str | os.PathLike) and (
+        model_folder.names_model(baseline) or model_folder.is_hub_name(baseline)
+    )
     if is_named or hasattr(baseline, "judge"):
         return _as_model(baseline)
     return _ready(baseline, reading, "baseline")

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from nner_jax import model_folder
@@ -34,28 +33,23 @@ class Finder:
         marking: Marking = COMPLETE,
         encoding: str = "",
     ) -> None:
-        chosen = [
-            x
-            for x in models or [model_folder.BUNDLED_NAME]
-            if x != NO_MODEL or model_folder.holds_model(x)
-        ]
+        named: Sequence[str | None] = models or (None,)
+        chosen = [x for x in named if x != NO_MODEL or model_folder.holds_model(NO_MODEL)]
         if not chosen and names is None:
             raise InputError(f"--model={NO_MODEL} needs --names=FILE, the list to look for.")
         self._names = None if names is None else load_names(names, encoding)
-        self._folders = [model_folder.locate(name) for name in chosen]
         self._model: Model | None = None
-        if self._folders:
+        if chosen:
             from nner_jax import inference
 
-            parts = chain.from_iterable(map(inference.load_predictors, self._folders))
-            self._model = inference.Model(*parts)
+            self._model = inference.Model.load(*chosen)
         known = [label for each in (self._model, self._names) if each for label in each.labels]
         marking.check(known, "--")
         self._marking, self.labels = marking, marking.names(known)
         self.threshold = self._model.threshold if self._model else USUAL_THRESHOLD
 
     def fingerprint(self) -> str:
-        parts = [*map(model_folder.fingerprint, self._folders)]
+        parts = [*map(model_folder.fingerprint, self._model.folders if self._model else ())]
         parts += [self._names.fingerprint] if self._names else []
         return (
             parts[0][-16:] if len(parts) == 1 else hashlib.sha256(str(parts).encode()).hexdigest()

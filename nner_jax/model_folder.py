@@ -6,6 +6,9 @@ other file, so replacing that one file swaps a whole model for a whole model.
 
 import hashlib
 import json
+import logging
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,11 +20,24 @@ from etils import epath
 from nner_jax.config.versions import FORMAT_VERSION, check_version, completed
 from nner_jax.errors import InputError
 from nner_jax.files import PathLike, as_path, write_whole
+from nner_jax.hub import Repository
 
-BUNDLED_MODEL = Path(__file__).with_name("genia_model")
-BUNDLED_NAME = "genia"
+log = logging.getLogger(__name__)
+
+BUNDLED_MODELS = Path(__file__).with_name("models")
+# The first is the default.
+BUNDLED = {
+    "genia": "molecular biology",
+    "english": "people, places, dates and the like",
+    "biomedical": "genes, diseases, chemicals, species, cells and anatomy",
+}
+CARD = "README.md"
 DESCRIPTION = "model.json"
 WEIGHTS = "model.safetensors"
+_SCALES = ":scales"  # Ends the name of the factors of the rows of an 8-bit table.
+_LARGE_TABLE = 500_000  # Numbers.
+_HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*(@\S+)?")
+_DATA_FILE = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|zip|xml|conll\w*|iob2?|spacy|parquet|xlsx)$")
 _REMEDY = "Copy the model again, or retrain it."
 
 
@@ -31,41 +47,65 @@ class Saved(NamedTuple):
     tensors: dict[str, np.ndarray]  # By "collection/path".
 
 
-def locate(path: PathLike) -> epath.Path:
-    """The folder itself, a workdir's `model`, or the bundled one."""
-    folder = as_path(BUNDLED_MODEL if path == BUNDLED_NAME and not holds_model(path) else path)
-    if not folder.is_dir():
-        raise InputError(f"{path}: no such model folder. Training leaves one in WORKDIR/model.")
-    return folder / "model" if (folder / "model" / DESCRIPTION).exists() else folder
+def locate(path: PathLike | None, key: str = "") -> epath.Path:
+    """A folder, a workdir's `model`, a bundled model or one on the hub. `key` is for messages."""
+    if path is None:
+        default, *others = BUNDLED
+        offers = "; ".join(f"--model={name} for {BUNDLED[name]}" for name in others)
+        log.info("Using the model %s, for %s. There is also %s.", default, BUNDLED[default], offers)
+        return as_path(BUNDLED_MODELS / default)
+    folder = as_path(path)
+    if holds_model(path):
+        return folder / "model" if (folder / "model" / DESCRIPTION).exists() else folder
+    if path in BUNDLED:
+        return as_path(BUNDLED_MODELS / path)
+    if is_hub_name(path):
+        return _fetch(str(path))
+    if folder.is_dir() and not key:
+        return folder  # Reading it says what it lacks.
+    raise InputError(
+        f"{path}{f' ({key})' * bool(key)}: no such model folder. Name one that training left in "
+        f"WORKDIR/model, a bundled model ({', '.join(BUNDLED)}) or OWNER/NAME on the hub."
+    )
 
 
-def locate_start(name: str, key: str) -> epath.Path:
-    """The model that a config's `key` names, where "genia" is the bundled one."""
-    if name == BUNDLED_NAME and not holds_model(name):
-        return as_path(BUNDLED_MODEL)
-    if not holds_model(name):
-        raise InputError(
-            f"{name} ({key}): no nner-jax model is there. Name a folder that training left, or "
-            f"{BUNDLED_NAME} for the bundled model. A hub model goes in encoder.model."
+def is_hub_name(name: PathLike) -> bool:
+    """A mistyped path is none, if its folder is there or it ends as a file of data does."""
+    found = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
+    return bool(found and not (os.path.exists(found[1]) or _DATA_FILE.search(found[0])))
+
+
+def _fetch(name: str) -> epath.Path:
+    repository = Repository(name)
+    if not ((description := repository.find(DESCRIPTION)) and repository.find(WEIGHTS)):
+        raise repository.lacks(
+            f"no {DESCRIPTION} and {WEIGHTS}, so it is no nner-jax model. A transformer goes in "
+            "encoder.model"
         )
-    return locate(name)
+    number = 1
+    while all(repository.find(f"kept-{number}/{file}") for file in (DESCRIPTION, WEIGHTS)):
+        number += 1
+    return as_path(description.parent)
 
 
 def names_model(name: PathLike) -> bool:
-    return name == BUNDLED_NAME or holds_model(name)
+    """On this machine."""
+    return (name in BUNDLED and not as_path(name).is_file()) or holds_model(name)
 
 
 def holds_model(path: PathLike) -> bool:
     return any((as_path(path) / name).exists() for name in (DESCRIPTION, f"model/{DESCRIPTION}"))
 
 
-def write(folder: epath.Path, saved: Saved, dtype: type = np.float32) -> None:
-    """Weights are stored as `dtype`."""
+def write(folder: epath.Path, saved: Saved, compact: bool = False) -> None:
+    """`compact` stores large tables in 8 bits, and other weights in 16."""
     description = {"format_version": FORMAT_VERSION} | saved.description
-    tensors = _with_floats_as(dtype, saved.tensors)
+    tensors = _compacted(saved.tensors) if compact else _with_floats_as(np.float32, saved.tensors)
     digest = _digest(Saved(description, saved.threshold, tensors))
     sealed = json.dumps({"threshold": saved.threshold, "sha256": digest})
-    write_whole(folder / DESCRIPTION, json.dumps(description, indent=1).encode())
+    write_whole(
+        folder / DESCRIPTION, json.dumps(description, indent=None if compact else 1).encode()
+    )
     write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors, {"nner_jax": sealed}))
 
 
@@ -97,12 +137,26 @@ def read(folder: epath.Path) -> Saved:
     # What earlier versions lacked.
     description = {"abbreviations": False} | description
     description = {"combinations": [], "kept": 0, "packages": {}, "text": {}} | description
+    for name in [name for name in tensors if name + _SCALES in tensors]:
+        tensors[name] = tensors[name] * tensors.pop(name + _SCALES).astype(np.float32)
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
 
 
 def fingerprint(folder: epath.Path) -> str:
     """Of the whole model, since the weights' file holds a checksum of the other one."""
     return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]
+
+
+def _compacted(tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    compacted = _with_floats_as(np.float16, tensors)
+    for name, table in _with_floats_as(np.float32, tensors).items():
+        if table.ndim == 2 and table.size > _LARGE_TABLE:
+            scales = np.maximum(np.abs(table).max(axis=1, keepdims=True) / 127, 1e-4).astype(
+                np.float16
+            )
+            compacted[name] = np.round(table / scales).clip(-127, 127).astype(np.int8)
+            compacted[name + _SCALES] = scales
+    return compacted
 
 
 def _with_floats_as(dtype: type, tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -102,7 +102,8 @@ def test_a_sheet_keeps_its_ids_as_shown(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        f'<?xml version="1.0"?>\n<!DOCTYPE a PUBLIC "a" "a.dtd">\n<PubmedArticleSet>{ARTICLE}</PubmedArticleSet>',
+        '<?xml version="1.0"?>\n<!DOCTYPE a PUBLIC "a" "a.dtd">\n'
+        f"<PubmedArticleSet>{ARTICLE}</PubmedArticleSet>",
         "\nPMID- 7\nTI  - On\n      p53.\nAB  - Ca2+\n      rose.\nAU  - Lee\n      A\n",
         '<!DOCTYPE article SYSTEM "a.dtd"><article><front><article-id pub-id-type="pmid">7'
         "</article-id><title-group><article-title>On&nbsp;p53.</article-title></title-group></front>"
@@ -171,8 +172,12 @@ def test_lone_quotes_far_down_a_tsv_merge_no_rows(tmp_path):
 
 
 def test_a_spark_folder_with_an_object_of_lists_and_a_missing_number(tmp_path):
-    row = {"text": "Ann met", "spans": {"start": [0], "end": [3], "label": [1]}, "x": float("nan")}
-    features = {"spans": {"_type": "Sequence", "feature": {"label": {"names": ["O", "P"]}}}}
+    row = {
+        "text": "Ann met",
+        "entities": {"start": [0], "end": [3], "label": [1]},
+        "x": float("nan"),
+    }
+    features = {"entities": {"_type": "Sequence", "feature": {"label": {"names": ["O", "P"]}}}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     table = pyarrow.Table.from_pylist([row], metadata=metadata)
     pyarrow.parquet.write_table(table, tmp_path / "part-0.parquet")
@@ -196,8 +201,9 @@ def test_a_spark_folder_with_an_object_of_lists_and_a_missing_number(tmp_path):
             ("Ann met", ["Ann"]),
         ),
         (
-            '{"text": "Ann met", "spans": [{"start": 0, "end": 3, "label": "P"}], "answer": "accept", '
-            '"_view_id": "review", "versions": [{"spans": [{"start": 4, "end": 7, "label": "P"}]}]}',
+            '{"text": "Ann met", "spans": [{"start": 0, "end": 3, "label": "P"}], '
+            '"answer": "accept", "_view_id": "review", '
+            '"versions": [{"spans": [{"start": 4, "end": 7, "label": "P"}]}]}',
             ("Ann met", ["Ann"]),
         ),
         (

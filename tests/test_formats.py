@@ -6,6 +6,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -241,7 +242,7 @@ def annotated(draw):
     return sorted(found.entities, key=reading_order), text
 
 
-@pytest.mark.parametrize("to", ["jsonl", "brat", "columns"])
+@pytest.mark.parametrize("to", ["jsonl", "brat", "columns", "doccano", "labelstudio"])
 @given(examples=st.lists(annotated(), min_size=1, max_size=3))
 def test_what_is_written_reads_back(to, examples):
     written = [
@@ -252,8 +253,26 @@ def test_what_is_written_reads_back(to, examples):
         found = list(read_path(f"{folder}/out", Reading()))
     if to == "columns":  # They keep no spacing, so offsets are compared without it.
         assert list(map(without_spaces, found)) == list(map(without_spaces, written))
+    elif to in ("doccano", "labelstudio"):  # Their records have fields of their own.
+        assert [(x.id, x.text, x.entities) for x in found] == [
+            (x.id, x.text, x.entities) for x in written
+        ]
     else:
         assert found == written
+
+
+@pytest.mark.parametrize("to", ["csv", "tsv", "parquet"])
+@given(example=annotated())
+def test_a_table_holds_each_entity(to, example):
+    entities, text = example
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/out.{to}"
+        write_documents([nner_jax.Document(text, tuple(entities), "1")], path, to, Notes())
+        options = {"sep": "\t" if to == "tsv" else ",", "dtype": {"text": str}, "na_filter": False}
+        frame = pandas.read_parquet(path) if to == "parquet" else pandas.read_csv(path, **options)
+    for entity, row in zip(entities, frame.itertuples(), strict=True):
+        assert (row.start, row.end, row.label) == entity.key
+        assert row.text in (entity.text, f"'{entity.text}")
 
 
 def without_spaces(found):

@@ -15,6 +15,7 @@ LAYERS = [
         "errors",
         "document",
         "nesting",
+        "hub",
         "marking",
         "abbreviations",
         "overlaps",

@@ -137,7 +137,7 @@ def test_a_score_near_zero_gets_its_cause(trained, train, dev, cause):
     ("text", "start"),
     [
         ("Patients given the drug showed reduced blood cell counts.", "init_from=genia"),
-        ("She walked to the village and met her uncle at the inn.", "custom_transformer."),
+        ("She walked to the village and met her uncle at the inn.", "init_from=english"),
         ("Sie ging ins Dorf und traf dort ihren Onkel.", "the text's language"),
     ],
 )

@@ -1,23 +1,18 @@
 """The text that the teacher of `english` labels."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
-from pathlib import Path
 
 import numpy as np
 
 import nner_jax
+from benchmarks.recipes.building import data
 from nner_jax import Document
 from nner_jax.training.holdout import sentences_of
 
 GENRES = ("uner-ewt/train", "wnut17/train", "btc/[bgh]", "re3d/*", "sec-filings/test")
 HELD_OUT_PARAGRAPHS = 500
 CAPITALISED_SHARE = 0.15  # Paragraphs with more hold about twice the names for the teacher's time.
-
-
-def data(name: str) -> Path:
-    return Path(os.environ["NNER_DATA_DIR"], name)
 
 
 def corpus(pattern: str) -> list[Document]:

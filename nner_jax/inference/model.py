@@ -7,7 +7,9 @@ from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
+from etils import epath
 
+from nner_jax import model_folder
 from nner_jax.abbreviations import with_abbreviations
 from nner_jax.batching import Examples
 from nner_jax.config.validation import check_options
@@ -16,10 +18,16 @@ from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike, new_folder
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
-from nner_jax.inference.storage import pack_predictors, save_predictors, unpack_predictors
+from nner_jax.inference.storage import (
+    load_predictors,
+    pack_predictors,
+    save_predictors,
+    unpack_predictors,
+)
 from nner_jax.marking import COMPLETE, Marking, judged_part
 from nner_jax.names import Names, load_names
 from nner_jax.overlaps import compatible
+from nner_jax.reports.card import model_card
 from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
@@ -52,7 +60,16 @@ class Model:
                 "annotations, with init_from set to it."
             )
         self.predictor, self._name = predictors[0], uuid.uuid4().hex
+        self.folders: list[epath.Path] = []  # Where it was loaded from.
         self.threshold, self.overlap = self.predictor.threshold, self.predictor.overlap
+
+    @classmethod
+    def load(cls, *names: PathLike | None) -> "Model":
+        """Each adds the labels that those before it lack."""
+        folders = list(map(model_folder.locate, names))
+        model = cls(*chain.from_iterable(map(load_predictors, folders)))
+        model.folders = folders
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._name, pack_predictors([part.predictor for part in self.parts]))
@@ -127,6 +144,10 @@ class Model:
             ]
         with new_folder(path) as folder:
             save_predictors(predictors, folder)
+            # A card's scores and credits go with the weights.
+            cards = [x for each in self.folders if (x := each / model_folder.CARD).exists()]
+            card = b"\n".join(x.read_bytes() for x in cards) or model_card(self.labels, {}).encode()
+            (folder / model_folder.CARD).write_bytes(card)
 
     def score(
         self,

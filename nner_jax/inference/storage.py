@@ -27,16 +27,16 @@ from nner_jax.text import TextRules
 
 
 def save_predictors(
-    predictors: Sequence[Predictor], folder: epath.Path, dtype: type = np.float32
+    predictors: Sequence[Predictor], folder: epath.Path, compact: bool = False
 ) -> None:
-    """Their variables must be readable on this host. Weights are stored as `dtype`."""
+    """Their variables must be readable on this host."""
     own, *kept = predictors
     for number, predictor in enumerate(kept, start=1):
-        model_folder.write(folder / f"kept-{number}", _content(predictor, 0), dtype)
-    model_folder.write(folder, _content(own, len(kept)), dtype)
+        model_folder.write(folder / f"kept-{number}", _content(predictor, 0), compact)
+    model_folder.write(folder, _content(own, len(kept)), compact)
 
 
-def load_predictors(path: PathLike, mesh: Mesh | None = None) -> list[Predictor]:
+def load_predictors(path: PathLike | None, mesh: Mesh | None = None) -> list[Predictor]:
     """A model's own predictor, and those that it keeps; by default on all local devices."""
     folder = model_folder.locate(path)
     own = model_folder.read(folder)

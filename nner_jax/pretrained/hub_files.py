@@ -1,4 +1,4 @@
-"""Fetches and opens the files of a Hugging Face model. The libraries are imported late."""
+"""Opens the files of a Hugging Face model. The libraries are imported late."""
 
 import json
 import os
@@ -11,21 +11,14 @@ import numpy as np
 import safetensors.numpy
 
 from nner_jax.errors import InputError
+from nner_jax.hub import Repository
 
 _OLD_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model")
 
 
-class HubFiles:
-    """Of a folder, or of "owner/model" with an optional "@revision"."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._folder = Path(name).expanduser()
-        self._repository, _, self._revision = name.partition("@")
-        self.commit = ""  # Of a hub model, once a file has come. All later ones are from it too.
-
+class HubFiles(Repository):
     def settings(self) -> dict[str, Any]:
-        path = self._find("config.json") or self._find("bert_config.json")
+        path = self.find("config.json") or self.find("bert_config.json")
         if path is None:
             raise InputError(f"{self._name}: it has no config.json, so it is no model.")
         return _json_object(path)
@@ -40,11 +33,11 @@ class HubFiles:
 
     def tokenizer(self, config: Any) -> Any:
         options: dict[str, Any] = {}
-        stated = self._find("tokenizer_config.json")
-        modern = self._find("tokenizer.json")
-        found = [modern] if modern else [*filter(None, map(self._find, _OLD_TOKENIZER_FILES))]
+        stated = self.find("tokenizer_config.json")
+        modern = self.find("tokenizer.json")
+        found = [modern] if modern else [*filter(None, map(self.find, _OLD_TOKENIZER_FILES))]
         if not found:
-            raise self._lacks("neither a tokenizer.json nor a vocab.txt")
+            raise self.lacks("neither a tokenizer.json nor a vocab.txt")
         if not (stated and "do_lower_case" in _json_object(stated)):
             options = _case_of(found[0])
         try:
@@ -57,51 +50,20 @@ class HubFiles:
     def tensors(self) -> dict[str, np.ndarray]:
         readers = {"model.safetensors": _read_safetensors, "pytorch_model.bin": _read_pytorch}
         for name, read in readers.items():
-            if path := self._find(name):
+            if path := self.find(name):
                 return read(path)
-            if index := self._find(f"{name}.index.json"):
+            if index := self.find(f"{name}.index.json"):
                 return {key: x for shard in self._shards(index) for key, x in read(shard).items()}
-        raise self._lacks("neither model.safetensors nor pytorch_model.bin")
+        raise self.lacks("neither model.safetensors nor pytorch_model.bin")
 
     def _shards(self, index: Path) -> Iterator[Path]:
         places = _json_object(index).get("weight_map")
         if not isinstance(places, dict):
             raise InputError(f"{index}: it has no weight_map.")
         for name in sorted(set(map(str, places.values()))):
-            if Path(name).name != name or not (path := self._find(name)):
-                raise self._lacks(f"no {name}, which {index.name} lists")
+            if Path(name).name != name or not (path := self.find(name)):
+                raise self.lacks(f"no {name}, which {index.name} lists")
             yield path
-
-    def _lacks(self, what: str) -> InputError:
-        from huggingface_hub import constants
-
-        if self.commit and constants.HF_HUB_OFFLINE:
-            return InputError(f"{self._name}: HF_HUB_OFFLINE is set, and the cache has {what}.")
-        return InputError(f"{self._name}: it has {what}.")
-
-    def _find(self, file: str) -> Path | None:
-        """None only if the model has no such file: a failed download must not pass for that."""
-        if self._folder.is_dir():
-            return self._folder / file if (self._folder / file).is_file() else None
-        from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
-
-        from nner_jax.pretrained.hub_errors import explain
-
-        revision = self.commit or self._revision or None
-        try:
-            if self.commit and (
-                known := try_to_load_from_cache(self._repository, file, revision=revision)
-            ):
-                return Path(known) if isinstance(known, str) else None  # Or known to be absent.
-            path = Path(hf_hub_download(self._repository, file, revision=revision))
-        except errors.RemoteEntryNotFoundError:
-            return None
-        except Exception as error:  # Its HTTP client's errors share no base with its own.
-            if self.commit and constants.HF_HUB_OFFLINE:  # The cache is all that there is.
-                return None
-            raise InputError(f"{self._name}: {explain(error)}.") from error
-        self.commit = path.parent.name
-        return path
 
 
 def _json_object(path: Path) -> dict[str, Any]:

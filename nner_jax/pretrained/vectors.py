@@ -63,9 +63,7 @@ def fingerprint_vectors(config: LstmConfig) -> str:
     """Of a file or a folder. A name on the hub has none."""
     path = as_path(config.vectors)
     if config.vectors and model_folder.names_model(config.vectors):
-        return model_folder.fingerprint(
-            model_folder.locate_start(config.vectors, "encoder.vectors")
-        )
+        return model_folder.fingerprint(model_folder.locate(config.vectors, "encoder.vectors"))
     digest, files = hashlib.sha256(), children(path) or [path]
     if not (config.vectors and path.exists()):
         return ""
@@ -94,7 +92,7 @@ def _from_our_model(
     config: LstmConfig, words: Sequence[str]
 ) -> tuple[Sequence[str], Float[np.ndarray, "words D"]]:
     """An LSTM's word vectors count as a file of vectors, and a transformer as one from the hub."""
-    folder = model_folder.locate_start(config.vectors, "encoder.vectors")
+    folder = model_folder.locate(config.vectors, "encoder.vectors")
     description, _, tensors = model_folder.read(folder)
     encoder, lexicon = description["encoder"], description["lexicon"]
     if encoder["kind"] == "transformer":

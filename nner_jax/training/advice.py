@@ -25,7 +25,7 @@ EXPECTED = 4  # Entities. Chance leaves a file without any of so many once in fi
 SMALL_CORPUS = 100_000  # Characters: about 700 sentences.
 NEAR_ZERO = 0.1
 _SAMPLE = 200  # Training documents.
-# A text counts as such if this share of its words is among so many of the bundled model's first.
+# A text counts as such if this share of its words is among so many of genia's first.
 _BIOMEDICAL, _ENGLISH = (0.74, 5000), (0.6, 40_000)
 _UNREACHABLE = {
     "inside_word": "start or end inside a word. Check the offsets with `nner-jax inspect`",
@@ -120,7 +120,9 @@ def _cause(train: Sequence[Document], model: Model, dev: Report) -> str:
 
 
 def _better_start(train: Sequence[Document]) -> str:
-    description = json.loads((model_folder.BUNDLED_MODEL / model_folder.DESCRIPTION).read_bytes())
+    description = json.loads(
+        (model_folder.BUNDLED_MODELS / "genia" / model_folder.DESCRIPTION).read_bytes()
+    )
     known, words = description["lexicon"]["words"], split_documents(train)
     spelled = [words.spellings[form].lower() for form in words.forms]
     spelled = [word for word in spelled if word.isalpha()]
@@ -130,7 +132,7 @@ def _better_start(train: Sequence[Document]) -> str:
 
     transformer = "--config=custom_transformer"
     if has(*_BIOMEDICAL):
-        return f"{transformer}, or for a fast model --config.init_from=genia"
+        return f"--config.init_from=biomedical or --config.init_from=genia, or else {transformer}"
     if has(*_ENGLISH):
-        return transformer
+        return f"--config.init_from=english, or else {transformer}"
     return f"{transformer} --config.encoder.model=NAME, with a hub model of the text's language"

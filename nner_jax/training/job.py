@@ -19,6 +19,7 @@ from nner_jax.errors import InputError
 from nner_jax.files import remove, write_whole
 from nner_jax.inference import Model, load_predictors
 from nner_jax.marking import marking_of
+from nner_jax.reports.card import model_card
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, Scorer, choose_threshold
 from nner_jax.training import advice, hosts, workdir
 from nner_jax.training.annotations import Annotations
@@ -70,6 +71,8 @@ def train(
             log.warning("%s", line)
         content = json.dumps(results, indent=2).encode()
         hosts.on_primary(lambda: write_whole(folder / "results.json", content))
+        card = model_card(model.labels, results).encode(errors="replace")
+        hosts.on_primary(lambda: write_whole(folder / "model" / model_folder.CARD, card))
     return results
 
 

@@ -29,7 +29,7 @@ class Origin:
     def __init__(self, config: Config, given: Collection[str] = ()) -> None:
         """`given` are the keys that the user has overridden."""
         self._name, self._config = config.init_from, config.encoder
-        folder = model_folder.locate_start(config.init_from, "init_from")
+        folder = model_folder.locate(config.init_from, "init_from")
         self.predictors = load_predictors(folder, mesh_of(jax.local_devices()[:1]))
         self._network = self.predictors[0].network
         self.fingerprint = f"sha256 {model_folder.fingerprint(folder)}"

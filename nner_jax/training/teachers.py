@@ -40,7 +40,7 @@ class Teachers(Lessons):
 
     def __init__(self, names: Sequence[str], text: PlainText) -> None:
         super().__init__(text)
-        folders = [model_folder.locate_start(name, "teacher") for name in names]
+        folders = [model_folder.locate(name, "teacher") for name in names]
         self.fingerprint = "sha256 " + " ".join(map(model_folder.fingerprint, folders))
         self.name, mesh = f"{', '.join(names)} (teacher)", mesh_of(jax.local_devices())
         self._models = [Model(*load_predictors(folder, mesh)) for folder in folders]

@@ -22,7 +22,10 @@ class Timetable:
         self._shares: list[tuple[Course, int]] = []
         for pace, courses in by_pace.items():
             per_epoch = sum(course.batch_count for course in courses)
-            epochs = _steps(train, per_epoch, pace) / per_epoch
+            drawn = sum(course.batch_count * course.weight for course in courses)
+            steps = _steps(train, per_epoch, pace)
+            # Weights add steps, unless the config has set their number.
+            epochs = steps / (drawn if steps == train.max_steps else per_epoch)
             self._shares += [(x, max(1, round(epochs * x.weight * x.batch_count))) for x in courses]
             train = dataclasses.replace(train, epochs=0, max_steps=0)
         self.steps = sum(steps for _, steps in self._shares)

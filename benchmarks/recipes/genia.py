@@ -1,27 +1,19 @@
-"""Builds the bundled model, from `open-text` and GENIA's training split. It resumes.
+"""Builds the model `genia`, from `open-text` and GENIA's training split. It resumes.
 
-python -m benchmarks.bundled --output=DIR [--runs=runs]
+python -m benchmarks.recipes.genia --output=DIR [--runs=runs]
 """
 
-import logging
 import math
-import os
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from absl import app, flags
 
 import nner_jax
+from benchmarks.recipes.building import data, run
 from nner_jax import Document
-from nner_jax.allocator import keep_freed_memory
-from nner_jax.files import as_path
-from nner_jax.inference import save_predictors
 from nner_jax.text import split_words
 
-OUTPUT = flags.DEFINE_string("output", None, "the model folder to write")
-RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
 PRETRAINING_STEPS = 10_000
 TAUGHT_WORDS = 1_000_000
 BLOCK_SENTENCES = 8
@@ -44,12 +36,8 @@ def nearest_to_genia(path: Path) -> list[Document]:
     ]
 
 
-def main(argv: Sequence[str]) -> None:
-    if not OUTPUT.value or Path(OUTPUT.value).exists():
-        raise app.UsageError("--output must name a folder that does not exist yet.")
-    keep_freed_memory()
-    logging.getLogger("nner_jax").setLevel(logging.INFO)
-    text, runs = Path(os.environ["NNER_DATA_DIR"], "open-text"), Path(RUNS.value)
+def build(runs: Path) -> Path:
+    text = data("open-text")
     start: dict[str, object] = {"init_from": runs / "pretrained"}
     if not (runs / "pretrained" / "model").exists():
         nner_jax.pretrain(text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS})
@@ -63,9 +51,8 @@ def main(argv: Sequence[str]) -> None:
         "data.unlabelled": nearest_to_genia(text / "pubmed-corpora.txt.gz"),
     }
     nner_jax.train("rbm_genia_pretrained", runs / "bundled", start | taught)
-    model = nner_jax.load(runs / "bundled")
-    save_predictors([model.predictor], as_path(OUTPUT.value), np.float16)
+    return runs / "bundled"
 
 
 if __name__ == "__main__":
-    app.run(main)
+    run(build)

@@ -1,0 +1,162 @@
+"""Builds the model `biomedical`, from corpora that each mark some of its labels. It resumes.
+
+python -m benchmarks.recipes.biomedical --output=DIR [--runs=runs]
+python -m benchmarks.recipes.biomedical [--runs=runs]    # Scores it, and a model for each corpus.
+"""
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import nner_jax
+from benchmarks.recipes.building import data, run, with_entities
+from nner_jax import Document
+from nner_jax.marking import Marking, judged_part
+from nner_jax.training.teachers import without_copies
+
+PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 8000, 1200
+SETTINGS = {
+    "encoder.input_dropout": 0.3,
+    "encoder.rare_word_dropout": 0.2,
+    "encoder.spelling_dropout": 0.1,
+    "encoder.precision": "bfloat16",
+    "head.max_span_length": 10,
+    "batch.row_length": 128,
+    "overlap": "nested",
+    "train.eval_every": 2000,
+}
+_ANATOMY = dict.fromkeys(
+    """Anatomical_system Cellular_component Developing_anatomical_structure Organ Tissue
+    Immaterial_anatomical_entity Multi-tissue_structure Organism_subdivision
+    Organism_substance""".split(),
+    "Anatomy",
+)
+_GENES = {"Gene_or_gene_product": "Gene"}
+# What users would not call a name, though a corpus does.
+_TOO_GENERAL = re.compile(
+    r"(?i)(disease|disorder|syndrome|patient|animal|individual|organism|person|wom[ae]n|m[ae]n)s?"
+)
+
+
+class Corpus(NamedTuple):
+    name: str
+    splits: Sequence[str]  # To train on.
+    labels: Sequence[str]
+    rename: dict[str, str] = {}  # noqa: RUF012
+    weight: float = 1
+    partial: bool | str = False
+
+    def read(self, *splits: str) -> list[Document]:
+        documents = nner_jax.read([data(f"biomedical/{self.name}/{x}.jsonl.gz") for x in splits])
+        marking = Marking(tuple(self.rename.items()), tuple(self.labels))
+        if "Anatomy" in self.labels:
+            documents = _with_sites(documents)
+        return [_specific(marking.relabelled(document)) for document in documents]
+
+
+MEASURED = (
+    Corpus("bc5cdr", ["traindev"], ["Chemical", "Disease"], weight=2),
+    Corpus("nlmgene", ["train"], ["Gene"], {"FamilyName": "Gene"}, weight=2),
+    Corpus("linnaeus", ["train"], ["Species"], weight=0.4),
+    Corpus("anatem", ["train", "devel"], ["Anatomy", "Cell"], _ANATOMY),
+)
+OTHERS = (
+    Corpus("drugprot", ["test"], ["Gene", "Chemical"], weight=0.4),
+    Corpus("nlmchem", ["test"], ["Chemical"], weight=0.15),
+    Corpus(
+        "bionlp13cg",
+        ["train", "devel", "test"],
+        ["Gene", "Cell", "Anatomy"],
+        _GENES | _ANATOMY,
+        0.4,
+    ),
+    Corpus("bionlp13pc", ["train", "devel", "test"], ["Gene"], _GENES | {"Complex": "Gene"}, 0.4),
+    Corpus(
+        "craft",
+        ["train", "dev", "test"],
+        ["Disease", "Species"],
+        {"MONDO": "Disease", "NCBITaxon": "Species"},
+        0.15,
+        "inside",
+    ),
+)
+
+
+def _with_sites(documents: Sequence[Document]) -> list[Document]:
+    """The organs that are marked alone elsewhere are marked inside cancers and lesions too."""
+    parts = ("Organ", "Organism_subdivision", "Multi-tissue_structure", "Tissue")
+    counts = Counter(e.text.lower() for d in documents for e in d.entities if e.label in parts)
+    names = sorted((name for name in counts if counts[name] > 1), key=len, reverse=True)
+    pattern = re.compile(rf"(?i)\b({'|'.join(map(re.escape, names))})\b(?= \w)")
+    return [
+        with_entities(
+            document,
+            [
+                (*found.span(), "Organ")
+                for entity in document.entities
+                if entity.label in ("Cancer", "Pathological_formation")
+                for found in pattern.finditer(document.text, entity.start, entity.end)
+            ],
+        )
+        for document in documents
+    ]
+
+
+def _specific(document: Document) -> Document:
+    entities = tuple(e for e in document.entities if not _TOO_GENERAL.fullmatch(e.text))
+    return dataclasses.replace(document, entities=entities)
+
+
+def _train(corpora: Sequence[Corpus], steps: int, runs: Path, name: str) -> Path:
+    tests = [document for corpus in MEASURED for document in corpus.read("test")]
+    entries = [
+        {
+            # The corpora share abstracts.
+            "path": without_copies(corpus.read(*corpus.splits), tests),
+            "labels": corpus.labels,
+            "partial": corpus.partial,
+            "weight": corpus.weight if corpora[1:] else 1,
+        }
+        for corpus in corpora
+    ]
+    # Every twentieth document of the corpora that are measured is dev.
+    dev = [entry | {"path": entry["path"][::20]} for entry in entries[: len(MEASURED)]]
+    held = [document for entry in dev for document in entry["path"]]
+    train = [entry | {"path": without_copies(entry["path"], held)} for entry in entries]
+    sources = {"data.train": train, "data.dev": dev, "init_from": runs / "pretrained"}
+    nner_jax.train("custom", runs / name, SETTINGS | sources | {"train.max_steps": steps})
+    return runs / name
+
+
+def build(runs: Path) -> Path:
+    if not (runs / "pretrained/model").exists():
+        text = [data("open-text"), data("biomedical/pmc-trials/text.txt.gz")]
+        tests = [data(f"biomedical/{corpus.name}/test.jsonl.gz") for corpus in MEASURED]
+        changes = {"train.max_steps": PRETRAINING_STEPS, "encoder.precision": "bfloat16"}
+        nner_jax.pretrain(text, runs / "pretrained", changes | {"data.test": tests})
+    return _train(MEASURED + OTHERS, STEPS, runs, "biomedical")
+
+
+def score(corpus: Corpus, model: object) -> str:
+    """On bare text, for the corpus's labels. An inner name that it does not mark is wrong."""
+    gold = corpus.read("test")
+    found = nner_jax.load(model).predict([document.text for document in gold])
+    marking = Marking(labels=tuple(corpus.labels))
+    found = [judged_part(marking.on(x), y) for x, y in zip(gold, found, strict=True)]
+    report = nner_jax.evaluate(gold, predictions=found)
+    return " | ".join(f"{100 * report[key]:.1f}" for key in ("precision", "recall", "f1"))
+
+
+def measure(runs: Path) -> None:
+    for corpus in MEASURED:
+        if not (runs / corpus.name / "results.json").exists():
+            _train([corpus], SINGLE_STEPS, runs, corpus.name)
+        alone = score(corpus, runs / corpus.name).rpartition(" ")[2]
+        print(f"| {corpus.name} | {score(corpus, 'biomedical')} | {alone} |", flush=True)
+
+
+if __name__ == "__main__":
+    run(build, measure)
