@@ -19,7 +19,7 @@ from nner_jax.formats.inputs import find_files
 from nner_jax.formats.jsonl import to_line
 from nner_jax.formats.reading import CHOICES
 from nner_jax.marking import COMPLETE, Marking
-from nner_jax.model_folder import BUNDLED_MODELS
+from nner_jax.model_folder import BUNDLED, BUNDLED_MODELS
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
@@ -95,7 +95,11 @@ def evaluate(
         return
     with open_output(output) as stream:
         if output.endswith(".html"):
-            stream.writelines(pages.evaluation_page(report, pairs, matrices))
+            system = (
+                {"Predictions": predictions} if predictions else {"Model": model or [*BUNDLED][:1]}
+            )
+            facts = {name: ", ".join(x) for name, x in (system | {"Data": input}).items()}
+            stream.writelines(pages.evaluation_page(report, pairs, matrices, facts))
         elif output.endswith(".jsonl"):
             mistakes = (mistake_record(pair[0], x) for pair in pairs for x in find_mistakes(*pair))
             stream.writelines(map(to_line, mistakes))

@@ -1,6 +1,8 @@
 """The mesh that every step runs on. One device is a mesh of one."""
 
 import contextlib
+import functools
+import os
 from typing import Any, TypeVar
 
 import jax
@@ -8,13 +10,29 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from nner_jax.batching import Batch, Examples, Rows
+from nner_jax.errors import InputError
 
 AXIS = "rows"
 T = TypeVar("T")
 
 
+@functools.cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def claim_process() -> None:
+    """A fork lacks JAX's threads, and would wait for them for ever."""
+    if _first_process() != os.getpid():
+        raise InputError(
+            "a model cannot run in a fork of a process that has run one. Call "
+            'multiprocessing.set_start_method("spawn") first, or use one process.'
+        )
+
+
 def mesh_of(devices: list[jax.Device]) -> Mesh:
     """A line of devices, host by host, so that each host owns consecutive rows."""
+    claim_process()
     return Mesh(np.array(sorted(devices, key=lambda device: device.process_index)), (AXIS,))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from nner_jax import model_folder
@@ -46,6 +47,10 @@ class Finder:
         known = [label for each in (self._model, self._names) if each for label in each.labels]
         marking.check(known, "--")
         self._marking, self.labels = marking, marking.names(known)
+        # A folder's whole path is none of a client's business.
+        paths = [PurePath(x or next(iter(model_folder.BUNDLED))) for x in chosen]
+        shown = [x.parent.name if x.name == "model" and x.parent.name else x.name for x in paths]
+        self.name = " and ".join(shown + ["a list of names"] * bool(self._names))
         self.threshold = self._model.threshold if self._model else USUAL_THRESHOLD
 
     def fingerprint(self) -> str:

@@ -142,6 +142,12 @@ def read(folder: epath.Path) -> Saved:
     return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
 
 
+def read_all(folder: epath.Path) -> list[Saved]:
+    """A model's own network, and those that it keeps."""
+    own = read(folder)
+    return [own, *(read(folder / f"kept-{n + 1}") for n in range(own.description["kept"]))]
+
+
 def fingerprint(folder: epath.Path) -> str:
     """Of the whole model, since the weights' file holds a checksum of the other one."""
     return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 from spacy.util import minibatch
 
-from nner_jax import api
+from nner_jax import api, model_folder
 from nner_jax.document import Document
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,16 @@ def make_pipe(
 class NnerPipe:
     def __init__(self, folder: str | None, threshold: float | None, spans_key: str) -> None:
         self._folder, self._threshold, self._spans_key = folder, threshold, spans_key
+        self._saved: list[model_folder.Saved] = []
         self._has_warned = False
 
     @cached_property
     def _model(self) -> Any:
-        """Loaded late: a saved pipeline brings its own copy, and the original may be gone."""
-        return api.load(self._folder)
+        """Made late, since spaCy may yet fork, and a saved pipeline brings its own copy."""
+        from nner_jax.inference.model import Model, unpack_predictors
+
+        saved, self._saved = self._saved, []
+        return Model(*unpack_predictors(saved)) if saved else api.load(self._folder)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -52,7 +56,8 @@ class NnerPipe:
         model.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NnerPipe":
-        self._model = api.load(path)
+        self._saved = model_folder.read_all(model_folder.locate(path))
+        vars(self).pop("_model", None)
         return self
 
     def _annotated(self, doc: Doc, found: Document) -> Doc:

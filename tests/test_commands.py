@@ -140,7 +140,7 @@ def test_users_text_stays_text(cli, trained, tmp_path):
         page = Page(tmp_path / "a.html")
         assert (status, "\x1b" in out) == (0, False)
         assert text[:-5] in page.text
-        assert "script" not in page.tags
+        assert (tmp_path / "a.html").read_text().count("<script") == (command == "evaluate")
         assert not page.attributes & {"src", "href", 'alert("x")'}
     assert all(part in page.text for part in ("by threshold", "Confusion", "missed: 1", "spurious"))
     assert "[/bold] \\x1b[2J" in cli("inspect", flags[0])[1]

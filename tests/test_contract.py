@@ -52,7 +52,9 @@ def check_that_layout_changes_no_score(model, gold):
     def scores(rows, row):
         batch = examples.batch(rows)
         static = model.network, model.mesh, rows.width**2 // 2
-        spans = predict_step(*static, model.variables, batch, np.float32(1e-30))
+        spans = jax.jit(predict_step, static_argnums=(0, 1, 2))(
+            *static, model.variables, batch, np.float32(1e-30)
+        )
         table = helpers.dense(spans, rows.width)
         assert all(np.isfinite(array).all() for array in jax.tree.leaves(spans))
         assert not table[batch.segments == 0].any()

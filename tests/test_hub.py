@@ -1,17 +1,21 @@
 """The model hub's answers, from a server of our own on loopback."""
 
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import huggingface_hub.constants as settings
 import pytest
 
+import nner_jax
 from nner_jax import InputError
 from nner_jax.batching import split_documents
 from nner_jax.config import TransformerConfig
 from nner_jax.encoders.transformer import TransformerEncoder
 from nner_jax.pretrained.hub_model import HubModel
+from tests.helpers import ROOT
 
+OURS = ROOT / "tests/fixtures/version_2/composed_with_kept"
 COMMITS = {"main": "a" * 40, "old": "b" * 40}
 FAILURES = {
     "gated": (403, "GatedRepo"),
@@ -25,8 +29,11 @@ FAILURES = {
 def hub(tiny_bert, tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            _, _, model, _, revision, name = self.path.split("/")
-            commit, file = COMMITS.get(revision, revision), tiny_bert / name
+            _, _, model, _, revision, name = self.path.split("/", 5)
+            commit, file = (
+                COMMITS.get(revision, revision),
+                (OURS if model == "ours" else tiny_bert) / name,
+            )
             status, code = FAILURES.get(model, (200, ""))
             if model == "flaky" and name == "tokenizer_config.json":
                 status, code = FAILURES["busy"]
@@ -36,7 +43,11 @@ def hub(tiny_bert, tmp_path, monkeypatch):
                 status, code = 404, "EntryNotFound"
             body = file.read_bytes() if status == 200 else b""
             self.send_response(status)
-            headers = {"X-Error-Code": code, "X-Repo-Commit": commit, "ETag": f'"{len(body)}"'}
+            headers = {
+                "X-Error-Code": code,
+                "X-Repo-Commit": commit,
+                "ETag": f'"{zlib.crc32(body)}"',
+            }
             for key, value in (headers | {"Content-Length": len(body)}).items():
                 self.send_header(key, value)
             self.end_headers()
@@ -60,6 +71,21 @@ def hub(tiny_bert, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def test_a_model_of_ours_loads_by_its_hub_name(hub, monkeypatch):
+    assert nner_jax.load("owner/ours@old").labels == nner_jax.load(OURS).labels
+    for name, message in {
+        "plain": "no nner-jax model",
+        "gated": "gated",
+        "missing": "no such",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            nner_jax.load(f"owner/{name}")
+    monkeypatch.setattr(settings, "HF_HUB_OFFLINE", True)
+    assert len(nner_jax.load("owner/ours@old").parts) == 2
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE"):
+        nner_jax.load("owner/other")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import dataclasses
+import gc
 import json
 import shutil
+import weakref
 
 import flax.linen as nn
 import jax
@@ -153,3 +155,22 @@ def test_names_that_training_never_saw_are_scored_apart(trained):
     gold = documents(["[protein TAX] binds [protein Rex] in [cell T  cells]."])
     groups = nner_jax.evaluate(gold, trained)["by_training"]
     assert (groups["seen"]["gold"], groups["unseen"]["gold"]) == (2, 1)
+
+
+def test_a_models_defaults_can_be_set(trained):
+    model, text = nner_jax.load(trained), documents()[0].text
+    model.overlap = "flat"
+    assert len(model.predict(text)[0].entities) == 2
+    model.threshold = 1
+    assert not model.predict(text)[0].entities
+    with pytest.raises(InputError, match="threshold is 80"):
+        model.threshold = 80
+
+
+def test_a_discarded_model_is_freed(trained):
+    model = nner_jax.load(trained)
+    model.predict("a")
+    vocabulary = weakref.ref(model.predictor.network.encoder.lexicon)
+    del model
+    gc.collect()
+    assert vocabulary() is None

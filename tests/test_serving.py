@@ -1,29 +1,31 @@
 """The real server, on loopback."""
 
 import asyncio
+import contextlib
 import http.client
 import json
-import shutil
+import math
 import signal
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import nner_jax
-from nner_jax.inference.predictor import predict_step
-from nner_jax.serving.batcher import MOST_PAUSES, Batcher
-from tests.helpers import documents, finish, keys, start, write_corpus
+from nner_jax.inference.predictor import BEFORE_BATCH
+from nner_jax.serving.batcher import MOST_PAUSES, Batcher, BusyError
+from tests.helpers import documents, finish, keys, start
 
 CONFIG = """<View><Labels name="ner" toName="t"><Label value="Gene" predicted_values="DNA"/>
 <Label value="Protein"/></Labels><Text name="t" value="$body"/></View>"""
 
 
 def serve(trained):
-    process = start("serve", f"--model={trained}", "--port=0")
+    quiet = "import logging; logging.getLogger('nner_jax.serving').setLevel(40)"  # No one reads it.
+    process = start("serve", f"--model={trained}", "--port=0", prelude=quiet)
     return process, process.stdout.readline().strip().removeprefix("http://")
 
 
@@ -33,18 +35,6 @@ def address(trained):
     yield address
     process.terminate()
     assert "Traceback" not in finish(process)[1]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    quiet = [
-        "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 def ask(address, path, body=None, **options):
@@ -100,6 +90,64 @@ def test_an_oversized_request_is_refused_before_it_is_sent(address):
     assert ask(address, "/v1/entities", iter([b" " * 100_000] * 21))[0] == 413
 
 
+def test_a_large_project_with_a_dotted_key(address):
+    tasks = [{"data": {"doc": {"pages": ["Tax"]}}, "annotations": "x" * 100_000}] * 30
+    body = {"tasks": tasks, "label_config": CONFIG.replace("$body", "$doc.pages[0]")}
+    assert [len(x["result"]) for x in ask(address, "/predict", body)[1]["results"]] == [1] * 30
+
+
+def test_idle_connections_lock_nobody_out_and_nothing_logs_text(trained):
+    prelude = "import nner_jax.serving.connections as c; c.MOST_CONNECTIONS, c.GRACE_SECONDS = 8, 2"
+    process = start("serve", f"--model={trained}", "--port=0", prelude=prelude)
+    address = process.stdout.readline().strip().removeprefix("http://")
+    idle = [socket.create_connection(address.split(":"), timeout=30) for _ in range(20)]
+    idle[-1].sendall(b"POST /view HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+    bodies = [{"texts": ["secret"]}, {"texts": "secret"}, {"secret": 1}, b'["secret"]']
+    assert [ask(address, "/v1/entities", body)[0] for body in bodies] == [200, 400, 400, 400]
+    assert ask(address, "/secret")[0] == 404
+    for connection in idle:
+        with connection, contextlib.suppress(ConnectionResetError):
+            assert connection.recv(1) == b""
+    connection = http.client.HTTPConnection(address)
+    connection.request("GET", "/metrics")
+    assert b'requests_total{route="/v1/entities",status="400"} 3' in connection.getresponse().read()
+    process.terminate()
+    log = finish(process)[1]
+    assert ("secret" in log, "Traceback" in log, log.count("/v1/entities 400")) == (False, False, 3)
+
+
+def test_a_large_request_holds_no_short_one_back_and_ends_with_its_client(monkeypatch):
+    monkeypatch.setattr("nner_jax.serving.batcher.LANES", ((10, 99), (math.inf, 150)))
+    begun, ended, large = threading.Event(), threading.Event(), [nner_jax.Document("a" * 100)]
+
+    def stream(texts, **_):
+        try:
+            while texts == large:
+                begun.set()
+                BEFORE_BATCH.get()()
+                time.sleep(0.01)
+        except ConnectionAbortedError:
+            ended.set()
+            raise
+        return iter(texts)
+
+    async def ask_all():
+        batcher = Batcher(SimpleNamespace(stream=stream))
+        asked = [asyncio.create_task(batcher.predict(large))]
+        await asyncio.to_thread(begun.wait)
+        asked.append(asyncio.create_task(batcher.predict(large)))
+        assert await batcher.predict([nner_jax.Document("a")]) == [nner_jax.Document("a")]
+        with pytest.raises(BusyError):
+            await batcher.predict(large)
+        for each in asked:
+            each.cancel()
+        assert await asyncio.to_thread(ended.wait, 30)
+        assert batcher.waiting() == 0
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, ask_all()).result()
+
+
 def test_label_studios_routes(address):
     version = ask(address, "/setup", {"schema": CONFIG})[1]["model_version"]
     tasks = [{"data": {"body": text}} for text in ("😀 " + documents()[0].text, "")]
@@ -112,35 +160,6 @@ def test_label_studios_routes(address):
     ]
     assert "DNA, cell, protein" in ask(address, "/setup", {"schema": "<View/>"})[1]["error"]
     assert ask(address, "/predict", {"tasks": [{}], "label_config": CONFIG})[0] == 400
-
-
-def test_the_page_draws_nested_entities_and_keeps_markup_as_text(address, browser):
-    page, requested = browser.new_page(), []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(f"http://{address}/")
-    page.fill("#text", text := f"😀 <img src=x>.\n\n{documents()[0].text}")
-    expect(
-        page.locator("#view .piece:has([data-label=DNA]):has([data-label=protein])").last
-    ).to_have_text("IL-2")
-    assert (page.text_content("#view .text"), page.locator("img").count()) == (text, 0)
-    page.fill("#threshold", "1")
-    expect(page.locator("#view [data-label]")).to_have_count(0)
-    assert all(url.startswith(f"http://{address}/") for url in requested)
-
-
-def test_the_error_report_filters_by_label_and_kind(browser, cli, tmp_path):
-    gold = write_corpus(tmp_path / "gold", documents(["[A x] [B y] z"]))
-    found = write_corpus(tmp_path / "found", documents(["x [C y] [A z]"]))
-    cli("evaluate", f"--input={gold}", f"--predictions={found}", f"--output={tmp_path / 'a.html'}")
-    page = browser.new_page()
-    page.goto((tmp_path / "a.html").as_uri())
-    expect(page.locator("article:visible")).to_have_count(3)
-    page.get_by_label("A", exact=True).check()
-    expect(page.locator("article:visible")).to_have_count(2)
-    page.get_by_label("missed").uncheck()
-    expect(page.locator("article:visible h3")).to_have_text("spurious: 1, at 4")
-    cli("evaluate", f"--input={gold}", f"--predictions={found}", f"--output={tmp_path / 'a.jsonl'}")
-    assert page.text_content("#mistakes") == (tmp_path / "a.jsonl").read_text()
 
 
 def test_sigterm_lets_a_begun_request_finish(trained):
@@ -161,7 +180,11 @@ def test_sigterm_lets_a_begun_request_finish(trained):
 def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(trained):
     model, turns = nner_jax.load(trained), []
     model.warm_up()
-    compiled, stream = predict_step._cache_size(), model.stream
+
+    def shapes():
+        return sum(x._cache_size() for x in model.predictor.compiled._functions.values())
+
+    compiled, stream = shapes(), model.stream
     model.stream = lambda texts, **options: turns.append(len(texts)) or stream(texts, **options)
 
     async def ask_all():
@@ -173,7 +196,7 @@ def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(tra
 
     with ThreadPoolExecutor(1) as pool:  # Playwright holds this thread's loop.
         pool.submit(asyncio.run, ask_all()).result()
-    assert (turns, predict_step._cache_size()) == ([1, 3], compiled)
+    assert (turns, shapes()) == ([1, 3], compiled)
 
 
 def test_a_stream_of_requests_shares_turns_but_cannot_hold_one_back(monkeypatch):

@@ -164,3 +164,18 @@ def test_the_commands_of_the_loop(cli, tmp_path, monkeypatch):
 
 def test_version(cli):
     assert re.fullmatch(r"nner-jax \d+\.\d+\.\d+\n", cli("--version")[1])
+
+
+def test_spacys_processes_work_after_loading_and_fail_at_once_after_use(trained, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("nner_jax", config={"model": str(trained)})
+    nlp.to_disk(tmp_path / "nlp")
+    program = f"""
+import spacy, sys
+nlp = spacy.load({str(tmp_path / "nlp")!r})
+print([len(doc.spans["sc"]) for doc in nlp.pipe(["Tax"] * 2, n_process=2, batch_size=1)])
+nlp("Tax")
+list(nlp.pipe(["Tax"] * 2, n_process=2, batch_size=1))
+"""
+    out, err = helpers.finish(helpers.start(prelude=program), 1)
+    assert (out, 'set_start_method("spawn")' in err) == ("[1, 1]\n", True)

@@ -1,5 +1,6 @@
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
 
@@ -24,7 +25,10 @@ def test_it_gives_what_the_whole_encoder_computes(predictor, precision, toleranc
     static = predictor.network, predictor.mesh, 64, predictor.variables
     batches = [each.batch(rows) for each in (plain, predictor.examples(gold))]
     assert batches[0].inputs.keys() != batches[1].inputs.keys()
-    whole, cached = (dense(predict_step(*static, x, np.float32(0.01)), 64) for x in batches)
+    whole, cached = (
+        dense(jax.jit(predict_step, static_argnums=(0, 1, 2))(*static, x, np.float32(0.01)), 64)
+        for x in batches
+    )
     assert whole.max() > 0.5
     np.testing.assert_allclose(cached, whole, atol=tolerance)
 

@@ -49,19 +49,46 @@ class Model:
 
     def __init__(self, *predictors: Predictor) -> None:
         self.parts: list[Part] = []
-        self.labels: tuple[str, ...] = ()
         for predictor in predictors:
             if own := tuple(name for name in predictor.labels.names if name not in self.labels):
                 self.parts.append(Part(predictor, own))
-                self.labels += own
         if not self.labels:
             raise InputError(
                 "this model has no labels, since `pretrain` made it without a teacher. Train on "
                 "annotations, with init_from set to it."
             )
-        self.predictor, self._name = predictors[0], uuid.uuid4().hex
+        self._name = uuid.uuid4().hex
         self.folders: list[epath.Path] = []  # Where it was loaded from.
-        self.threshold, self.overlap = self.predictor.threshold, self.predictor.overlap
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.parts[0].predictor
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(label for part in self.parts for label in part.labels)
+
+    @property
+    def threshold(self) -> float:
+        return self.predictor.threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float) -> None:
+        check_options(0 if threshold is None else threshold, None)
+        self._change(threshold=float(threshold))
+
+    @property
+    def overlap(self) -> str:
+        return self.predictor.overlap
+
+    @overlap.setter
+    def overlap(self, overlap: str) -> None:
+        check_options(None, overlap or "")
+        self._change(overlap=overlap)
+
+    def _change(self, **defaults: Any) -> None:
+        self.parts = [Part(dataclasses.replace(x, **defaults), labels) for x, labels in self.parts]
+        self._name = uuid.uuid4().hex  # Or a worker would take it for the one that it has.
 
     @classmethod
     def load(cls, *names: PathLike | None) -> "Model":

@@ -1,10 +1,13 @@
 """One trained network, run over documents."""
 
+import contextlib
 import functools
+import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 
 import jax
 import numpy as np
@@ -13,9 +16,10 @@ from jaxtyping import Array, Float, UInt32, UInt64
 
 from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack, split_documents
 from nner_jax.batching.packing import row_widths
-from nner_jax.devices import full_precision, place_batch, replicated
+from nner_jax.devices import claim_process, full_precision, place_batch, replicated
 from nner_jax.document import Document
 from nner_jax.heads import ScoredSpans
+from nner_jax.inference.compiled import Compiled
 from nner_jax.inference.findings import Findings
 from nner_jax.inference.word_cache import WordCache
 from nner_jax.network import Network, Variables
@@ -25,9 +29,11 @@ BATCHES_IN_FLIGHT = 4
 STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
 SMALL_BATCH_ROWS = 4  # A few sentences should not wait for a full batch of padding.
 CAPACITY_GROWTH = 4  # Each capacity is compiled anew, so there are few.
+# A caller that may lose interest in a long document sets a function here that raises.
+BEFORE_BATCH: ContextVar[Callable[[], None]] = ContextVar("before_batch", default=lambda: None)
+_ONE_ORDER = threading.Lock()  # The devices of a mesh must all take their steps in one order.
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2), static_argnames="parse")
 def predict_step(
     network: Network,
     mesh: Mesh,
@@ -58,8 +64,10 @@ class Predictor:
     # Hashes of the labelled sentences that it has learned from, since format version 3.
     sentences: UInt64[np.ndarray, " sentences"]
     abbreviations: bool  # Whether a short form is what its long form is.
+    compiled: Compiled = field(default_factory=Compiled)  # Its copies share this.
 
     def examples(self, documents: Sequence[Document]) -> Examples:
+        claim_process()
         return Examples(split_documents(documents, self.text), self._lexicon)
 
     @functools.cached_property
@@ -68,7 +76,8 @@ class Predictor:
         # An accelerator computes a word faster than the host could send the result.
         if encoder.prepares_words and self.mesh.size == 1 and _is_cpu(self.mesh):
             groups = self.variables.items()
-            return WordCache(encoder, {name: x["encoder"] for name, x in groups if "encoder" in x})
+            own = {name: x["encoder"] for name, x in groups if "encoder" in x}
+            return WordCache(encoder, own, self.compiled)
         lexicon: Lexicon = encoder.lexicon
         return lexicon
 
@@ -86,9 +95,9 @@ class Predictor:
         plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
         # The host builds and reads batches while the device works on those in flight.
         in_flight: deque[Future[tuple[Rows, ScoredSpans]]] = deque()
-        # The devices of a mesh must all take their steps in one order.
         with ThreadPoolExecutor(STEPS_AT_ONCE if self.mesh.size == 1 else 1) as pool:
             for planned in plan.tight_batches(self._small_rows * self.row_length):
+                BEFORE_BATCH.get()()
                 rows = planned.padded(self.mesh.size)
                 batch = place_batch(examples, rows, self.mesh)
                 in_flight.append(pool.submit(self._all_spans, rows, batch, threshold, parse))
@@ -115,15 +124,9 @@ class Predictor:
         """A row has a place for each slot. Only a very low threshold needs a second, larger try."""
         capacity = rows.width
         while True:
-            spans = predict_step(
-                self.network,
-                self.mesh,
-                capacity,
-                self.variables,
-                batch,
-                np.float32(threshold),
-                parse=parse,
-            )
+            step = self.compiled.of(predict_step, self.network, self.mesh, capacity, parse=parse)
+            with _ONE_ORDER if self.mesh.size > 1 else contextlib.nullcontext():
+                spans = step(self.variables, batch, np.float32(threshold))
             needed = np.asarray(spans.passing).max()
             if needed <= capacity:
                 return rows, spans

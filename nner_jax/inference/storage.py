@@ -39,10 +39,9 @@ def save_predictors(
 def load_predictors(path: PathLike | None, mesh: Mesh | None = None) -> list[Predictor]:
     """A model's own predictor, and those that it keeps; by default on all local devices."""
     folder = model_folder.locate(path)
-    own = model_folder.read(folder)
-    kept = [model_folder.read(folder / f"kept-{n + 1}") for n in range(own.description["kept"])]
+    saved = model_folder.read_all(folder)
     mesh = mesh or mesh_of(jax.local_devices())
-    return [_predictor(saved, folder, mesh) for saved in (own, *kept)]
+    return [_predictor(each, folder, mesh) for each in saved]
 
 
 def pack_predictors(predictors: Sequence[Predictor]) -> list[Saved]:

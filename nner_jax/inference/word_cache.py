@@ -1,32 +1,31 @@
 """A lexicon that remembers what an encoder computes from a word alone."""
 
-import functools
 import math
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 from jaxtyping import Array
 
 from nner_jax.batching import Words
 from nner_jax.batching.batches import Layout, Table
 from nner_jax.encoders.base import PREPARED, Encoder
+from nner_jax.inference.compiled import Compiled
 
 CAPACITY = 8192  # Spellings; more than a batch can hold.
 # Words are always computed this many at a time, so a result never depends on its company.
 BLOCK = 256
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _prepare(encoder: Encoder, variables: Any, inputs: Mapping[str, Array]) -> Any:
     return encoder.apply(variables, inputs, method="prepare_words")
 
 
 class WordCache:
-    def __init__(self, encoder: Encoder, variables: Any) -> None:
+    def __init__(self, encoder: Encoder, variables: Any, compiled: Compiled) -> None:
+        self._prepare = compiled.of(_prepare, encoder)
         self._encoder, self._variables, lexicon = encoder, variables, encoder.lexicon
         self.window, self.margin, self.context = lexicon.window, lexicon.margin, lexicon.context
         self._places: OrderedDict[str, int] = OrderedDict()  # The longest unused comes first.
@@ -58,7 +57,7 @@ class WordCache:
             block = missing[start : start + BLOCK]
             inputs = self._encoder.lexicon.spell(block)
             inputs = {name: np.resize(x, (1, BLOCK, *x.shape[1:])) for name, x in inputs.items()}
-            prepared = np.asarray(_prepare(self._encoder, self._variables, inputs))[0]
+            prepared = np.asarray(self._prepare(self._variables, inputs))[0]
             if not len(self._table):
                 self._table = np.empty((CAPACITY, *prepared.shape[1:]), prepared.dtype)
             for word, values in zip(block, prepared, strict=False):

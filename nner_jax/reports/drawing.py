@@ -1,48 +1,69 @@
 """Lays entities out as bars under the text, a layer for each overlap. drawing.html draws them."""
 
 import re
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
 from nner_jax.document import Entity
 
-_GOLDEN_ANGLE = 137.5  # Keeps any number of hues apart.
-# Lines may break between pieces, so a piece is one word, or a few characters of unspaced text.
+_HUE_SEED = 41094  # Keeps the hues of the commonest labels far apart.
+# A line may break between pieces, and each piece keeps room under its line for its bars.
 _PIECE = re.compile(r"[\r\n]+|[^\r\n]\S{0,19}[^\S\r\n]*")
+_LONGEST_CAPTION = 24
 
 
 class Piece(NamedTuple):
     start: int
     end: int
-    bars: Sequence[Entity | None] = ()  # By layer, from the text down.
+    bars: Sequence[tuple[int, Entity]] = ()  # With their layers, the lowest first.
 
 
-class Hues(dict[str, int]):
-    """Gives each label the same colour throughout a page."""
-
-    def __missing__(self, label: str) -> int:
-        return self.setdefault(label, int(210 + len(self) * _GOLDEN_ANGLE) % 360)
+def hue(label: str) -> int:
+    """The same on every page."""
+    return zlib.crc32(label.encode(errors="replace"), _HUE_SEED) % 360
 
 
-def pieces(text: str, entities: Sequence[Entity]) -> Iterator[Piece]:
-    edges = sorted({0, len(text), *(x for e in entities for x in (e.start, e.end))})
-    stacks = _stack(entities, edges)
+def caption(entity: Entity, number: int | None = None) -> str:
+    """Its label, its score, and the number of its tree."""
+    label = (
+        entity.label
+        if len(entity.label) <= _LONGEST_CAPTION
+        else entity.label[: _LONGEST_CAPTION - 1] + "…"
+    )
+    score = "" if entity.score is None else f" {entity.score:.2f}".replace(" 0.", " .")
+    return f"{label}{score}{f' #{number}' * bool(number)}"
+
+
+def trees(entities: Sequence[Entity]) -> dict[Entity, int]:
+    """Numbers those that have a parse of several words."""
+    parsed = (
+        entity for entity in entities if entity.parse and not isinstance(entity.parse[0], int)
+    )
+    return {entity: number for number, entity in enumerate(parsed, start=1)}
+
+
+def pieces(text: str, entities: Sequence[Entity], numbers: Mapping[Entity, int]) -> Iterator[Piece]:
+    # A caption takes no room in the text, so it keeps its layer until it ends.
+    reach = {e: max(e.end, e.start + len(caption(e, numbers.get(e))) + 1) for e in entities}
+    edges = sorted({0, len(text), *(x for e in entities for x in (e.start, e.end, reach[e]))})
+    stacks = _stack(reach, edges)
     for start, end in pairwise(edges):
-        if not (stack := stacks[start]):
+        stack = sorted(stacks[start].items(), reverse=True)
+        if not (bars := [(layer, entity) for layer, entity in stack if start < entity.end]):
             yield Piece(start, end)
             continue
-        bars = [stack.get(layer) for layer in range(max(stack) + 1)]
         for found in _PIECE.finditer(text, start, end):
             yield Piece(*found.span(), () if found[0][0] in "\r\n" else bars)
 
 
-def _stack(entities: Sequence[Entity], edges: Sequence[int]) -> dict[int, dict[int, Entity]]:
+def _stack(reach: Mapping[Entity, int], edges: Sequence[int]) -> dict[int, dict[int, Entity]]:
     """For the stretch after each edge, its entities by layer. Inner ones lie nearest the text."""
     index = {edge: position for position, edge in enumerate(edges)}
     bars: dict[int, dict[int, Entity]] = {edge: {} for edge in edges}
-    for entity in sorted(entities, key=lambda e: e.end - e.start):
-        stretches = [bars[edge] for edge in edges[index[entity.start] : index[entity.end]]]
+    for entity in sorted(reach, key=lambda e: e.end - e.start):
+        stretches = [bars[edge] for edge in edges[index[entity.start] : index[reach[entity]]]]
         layer = next(n for n in count() if not any(n in stretch for stretch in stretches))
         for stretch in stretches:
             stretch[layer] = entity

@@ -2,15 +2,15 @@
 
 import dataclasses
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nner_jax.document import Document, Entity
+from nner_jax.document import Entity
 from nner_jax.scoring.mistakes import Mistake
 
 CONTEXT_CHARACTERS = 50
 LONGEST_SHOWN = 160  # The middle of a longer mistake is left out.
-OTHER_ENTITIES = 4  # On each side.
+OTHER_SPANS = 6
 _GAP = " … "
 
 
@@ -21,9 +21,12 @@ class Side(NamedTuple):
     wrong: Entity | None
 
 
-def sides(pair: tuple[Document, Document], mistake: Mistake) -> Iterator[Side]:
-    """Gold and predicted, each with a few entities that lie near the mistake."""
-    text, wrong = pair[0].text, mistake.entities
+def sides(text: str, pair: Sequence[Sequence[Entity]], mistake: Mistake) -> Iterator[Side]:
+    """Gold and predicted, each in reading order, with what they have on a few spans nearby.
+
+    The spans are the same for both, or a right entity would look missed or spurious.
+    """
+    wrong = mistake.entities
     first, last = min(e.start for e in wrong), max(e.end for e in wrong)
     start, end = max(0, first - CONTEXT_CHARACTERS), min(len(text), last + CONTEXT_CHARACTERS)
     if start > 0:
@@ -43,10 +46,14 @@ def sides(pair: tuple[Document, Document], mistake: Mistake) -> Iterator[Side]:
         )
         return dataclasses.replace(entity, start=begin, end=stop)
 
-    for name, document, own in zip(("gold", "predicted"), pair, mistake[1:], strict=True):
-        middle = bisect_left(document.entities, first, key=lambda entity: entity.start)
-        near = document.entities[max(0, middle - OTHER_ENTITIES) : middle + OTHER_ENTITIES + 1]
-        others = [e for e in near if start <= e.start and e.end <= end and e != own]
-        others = sorted(others, key=lambda e: abs(e.start - first))[:OTHER_ENTITIES]
+    def nearby(entities: Sequence[Entity]) -> list[Entity]:
+        begin, stop = (bisect_left(entities, at, key=lambda e: e.start) for at in (start, cut))
+        return [entity for entity in entities[begin:stop] if entity.end <= cut]
+
+    near = list(map(nearby, pair))
+    spans = sorted({e.key[:2] for own in near for e in own}, key=lambda x: (abs(x[0] - first), x))
+    chosen = spans[:OTHER_SPANS]
+    for name, entities, own in zip(("gold", "predicted"), near, mistake[1:], strict=True):
         marked = moved(own) if isinstance(own, Entity) else None
+        others = [e for e in entities if e.key[:2] in chosen and e != own]
         yield Side(name, shown, [*map(moved, others), *filter(None, [marked])], marked)

@@ -1,13 +1,14 @@
 """Fills the templates. A page is one file, and fetches nothing."""
 
 import functools
-import json
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from nner_jax.document import Document
-from nner_jax.reports.drawing import Hues, pieces
+from nner_jax.document import Document, reading_order
+from nner_jax.formats.jsonl import to_line
+from nner_jax.reports.drawing import caption, hue, pieces, trees
 from nner_jax.reports.excerpts import sides
 from nner_jax.reports.tables import HEADINGS, remarks, score_sections
 from nner_jax.scoring import Report
@@ -20,7 +21,7 @@ Matrix = Mapping[str, Mapping[str, float]]  # By row name, then column name.
 def render(template: str, **values: Any) -> Iterator[str]:
     """The page in parts, so that it need not fit in memory. All values are escaped."""
     page = _templates().get_template(template)
-    return iter(page.generate({"hues": Hues(), "pieces": pieces} | values))
+    return iter(page.generate({x.__name__: x for x in (caption, hue, pieces, trees)} | values))
 
 
 def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
@@ -28,22 +29,44 @@ def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def evaluation_page(
-    report: Report, pairs: Sequence[tuple[Document, Document]], matrices: Mapping[str, Matrix]
+    report: Report,
+    pairs: Sequence[tuple[Document, Document]],
+    matrices: Mapping[str, Matrix],
+    facts: Mapping[str, str],
 ) -> Iterator[str]:
-    """`pairs` are (gold, predicted), and `matrices` are probabilities by title."""
-    mistakes = [(pair, mistake) for pair in pairs for mistake in find_mistakes(*pair)]
+    """`pairs` are (gold, predicted), `matrices` are by title, and `facts` say what was scored."""
+    names, mistakes = [*report["by_label"], NONE], []
+    for pair in pairs:
+        ordered = [sorted(document.entities, key=reading_order) for document in pair]
+        mistakes += [(pair[0], ordered, mistake) for mistake in find_mistakes(*pair)]
+    # An entity that was missed has no score, and comes last.
+    mistakes.sort(key=lambda each: -(each[2].predicted.score or 1) if each[2].predicted else 0)
+    cards = (
+        {
+            "kind": mistake.kind,
+            "id": gold.id,
+            "start": mistake.entities[0].start,
+            "cells": " ".join(f"{names.index(x)}-{names.index(y)}" for x, y in _cells(mistake)),
+            "line": to_line(mistake_record(gold, mistake)),
+            "sides": sides(gold.text, ordered, mistake),
+        }
+        for gold, ordered, mistake in mistakes
+    )
+    counts = Counter({(label, label): row["correct"] for label, row in report["by_label"].items()})
+    counts.update(cell for *_, mistake in mistakes for cell in _cells(mistake))
     return render(
         "evaluation.html",
+        nonce=secrets.token_urlsafe(),
+        facts=facts,
         report=report,
         headings=HEADINGS,
         sections=score_sections(report),
         remarks=remarks(report),
-        confusion=_confusion(report, [mistake for _, mistake in mistakes]),
+        confusion={row: {column: counts[row, column] for column in names} for row in names},
         matrices=matrices,
-        labels={label: number for number, label in enumerate(report["by_label"])},
-        by_kind={kind: [each for each in mistakes if each[1].kind == kind] for kind in KINDS},
-        sides=sides,
-        lines=(json.dumps(mistake_record(pair[0], x), ensure_ascii=False) for pair, x in mistakes),
+        labels=names[:-1],
+        kinds={kind: sum(each[2].kind == kind for each in mistakes) for kind in KINDS},
+        cards=cards,
     )
 
 
@@ -60,13 +83,11 @@ def _templates() -> Any:
     )
 
 
-def _confusion(report: Report, mistakes: Iterable[Mistake]) -> Matrix:
-    counts = Counter({(label, label): row["correct"] for label, row in report["by_label"].items()})
-    for kind, gold, predicted in mistakes:
-        labels = (gold.label if gold else NONE, predicted.label if predicted else NONE)
-        if kind == "wrong boundary":
-            counts.update([(labels[0], NONE), (NONE, labels[1])])
-        else:
-            counts[labels] += 1
-    names = [*report["by_label"], NONE]
-    return {row: {column: counts[row, column] for column in names} for row in names}
+def _cells(mistake: Mistake) -> list[tuple[str, str]]:
+    """Where the confusion matrix counts it."""
+    gold, predicted = (x.label if x else NONE for x in (mistake.gold, mistake.predicted))
+    return (
+        [(gold, NONE), (NONE, predicted)]
+        if mistake.kind == "wrong boundary"
+        else [(gold, predicted)]
+    )

@@ -1,6 +1,7 @@
-"""Lets the requests that arrive while the model works share its next batches."""
+"""Shares the model among requests. Those of a size take turns, and never wait for larger ones."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -8,24 +9,33 @@ from typing import NamedTuple
 
 from nner_jax.document import Document
 from nner_jax.finder import Finder
+from nner_jax.inference.predictor import BEFORE_BATCH
 
-MOST_CHARACTERS = 200_000  # Of one turn, so that a short request does not wait for many long ones.
+# In characters, for each lane: its largest request, and how much may wait in it.
+LANES = ((10_000, 2_000_000), (200_000, 4_000_000), (math.inf, 8_000_000))
+TURN_CHARACTERS = 50_000  # No further request joins a turn of so many.
+MOST_WAITING = 448  # Requests. Fewer than the connections, so that there is room to refuse.
 PAUSE_SECONDS = 0.003
 MOST_PAUSES = 10
 
 
+class BusyError(Exception):
+    """Too much is waiting."""
+
+
 class _Waiting(NamedTuple):
     documents: Sequence[Document]
+    size: int
     options: tuple[float | None, str | None]
     answer: asyncio.Future[list[Document]]
 
 
 class Batcher:
     def __init__(self, model: Finder) -> None:
-        self._model = model
-        self._waiting: list[_Waiting] = []
-        self._worker: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1)
+        self._lanes = [_Lane(model) for _ in LANES]
+
+    def waiting(self) -> int:
+        return sum(len(lane.waiting) for lane in self._lanes)
 
     async def predict(
         self,
@@ -33,22 +43,49 @@ class Batcher:
         threshold: float | None = None,
         overlap: str | None = None,
     ) -> list[Document]:
+        """If it is cancelled, its work ends before the next batch."""
+        size = sum(len(document.text) + 1 for document in documents)
+        lane, room = next(
+            (x, y[1]) for x, y in zip(self._lanes, LANES, strict=True) if size <= y[0]
+        )
+        is_full = lane.waiting and size + sum(each.size for each in lane.waiting) > room
+        if is_full or self.waiting() >= MOST_WAITING:
+            raise BusyError
         answer = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Waiting(documents, (threshold, overlap), answer))
+        return await lane.take(_Waiting(documents, size, (threshold, overlap), answer))
+
+
+class _Lane:
+    """A thread, whose batches alternate with those of the other lanes."""
+
+    def __init__(self, model: Finder) -> None:
+        self._model = model
+        self.waiting: list[_Waiting] = []
+        self._worker: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1)
+
+    async def take(self, request: _Waiting) -> list[Document]:
+        self.waiting.append(request)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await answer
+        try:
+            return await request.answer
+        except asyncio.CancelledError:
+            self.waiting = [each for each in self.waiting if each is not request]
+            raise
 
     async def _work(self) -> None:
-        while self._waiting:
+        while self.waiting:
             await self._let_others_join()
-            turn = self._next_turn()
+            if not (turn := self._next_turn()):
+                continue
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
             await asyncio.wait([work])
-            for index, (_, _, answer) in enumerate(turn):
+            error = work.exception()
+            for index, (*_, answer) in enumerate(turn):
                 if answer.cancelled():
                     continue
-                if error := work.exception():
+                if error:
                     answer.set_exception(error)
                 else:
                     answer.set_result(work.result()[index])
@@ -56,24 +93,31 @@ class Batcher:
     async def _let_others_join(self) -> None:
         """Waits while requests keep arriving, since one large turn pads less than several small."""
         for _ in range(MOST_PAUSES):
-            count = len(self._waiting)
+            if sum(each.size for each in self.waiting) >= TURN_CHARACTERS:
+                return
+            count = len(self.waiting)
             await asyncio.sleep(PAUSE_SECONDS)
-            if len(self._waiting) == count:
+            if len(self.waiting) == count:
                 return
 
     def _next_turn(self) -> list[_Waiting]:
         """The oldest request, and later ones with the same options."""
         turn, later, size = [], [], 0
-        for each in self._waiting:
-            if each.options == self._waiting[0].options and size < MOST_CHARACTERS:
+        for each in self.waiting:
+            if each.options == self.waiting[0].options and size < TURN_CHARACTERS:
                 turn.append(each)
-                size += sum(len(document.text) for document in each.documents)
+                size += each.size
             else:
                 later.append(each)
-        self._waiting = later
+        self.waiting = later
         return turn
 
     def _run(self, turn: Sequence[_Waiting]) -> list[list[Document]]:
+        def unless_abandoned() -> None:
+            if all(each.answer.cancelled() for each in turn):
+                raise ConnectionAbortedError
+
+        BEFORE_BATCH.set(unless_abandoned)
         threshold, overlap = turn[0].options
         documents = [document for each in turn for document in each.documents]
         found = self._model.stream(documents, threshold=threshold, overlap=overlap)

@@ -1,6 +1,7 @@
 """What Label Studio's ML-backend protocol says of a project, and how its tasks are answered."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -20,14 +21,21 @@ class Project(NamedTuple):
 
     def documents(self, tasks: Any) -> list[Document]:
         try:
-            texts = [
-                task["data"].get(self.column, task["data"].get("$undefined$")) for task in tasks
-            ]
-        except (KeyError, TypeError, AttributeError):
+            texts = [self._text(task["data"]) for task in tasks]
+        except (LookupError, TypeError, ValueError):
             texts = [None]
         if not all(isinstance(text, str) for text in texts):
             raise InputError(f'"tasks" must be a list, each with a string in data.{self.column}.')
         return list(map(Document, texts))
+
+    def _text(self, data: Any) -> Any:
+        """The column may be a path, as in "doc.pages[0].text"."""
+        for key in (self.column, "$undefined$"):
+            if key in data:
+                return data[key]
+        for key in re.findall(r"[^.[\]]+", self.column):
+            data = data[int(key) if isinstance(data, list) else key]
+        return data
 
     def prediction(self, document: Document, version: str) -> Record:
         """Label Studio refuses a prediction with a label that the project lacks."""

@@ -12,10 +12,10 @@ from nner_jax.errors import InputError
 from nner_jax.finder import Finder
 from nner_jax.formats.tool_writing import MODEL_VERSION
 from nner_jax.serving.app import create_app
+from nner_jax.serving.connections import WatchedConnection
 
 log = logging.getLogger(__name__)
 
-MOST_CONNECTIONS = 512  # More get the status 503.
 SECONDS_TO_FINISH = 30
 
 
@@ -30,7 +30,8 @@ def serve(load: Callable[[], Finder], host: str, port: int) -> None:
         config = uvicorn.Config(
             create_app(model, version),
             log_level="warning",
-            limit_concurrency=MOST_CONNECTIONS,
+            http=WatchedConnection,
+            ws="none",
             timeout_graceful_shutdown=SECONDS_TO_FINISH,
         )
         listener.listen()

@@ -28,6 +28,7 @@ from nner_jax.errors import InputError
 from nner_jax.heads import Head, head_class
 from nner_jax.heads.base import NoHead
 from nner_jax.inference import Predictor
+from nner_jax.inference.compiled import Compiled
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
 from nner_jax.network import Network, Variables
@@ -56,7 +57,7 @@ class Experiment:
         origin: Origin | None = None,
         rules: Rules = Rules(),
     ) -> None:
-        self.config, self.rules = config, rules
+        self.config, self.rules, self._compiled = config, rules, Compiled()
         # A source that brings no label of its own leaves the model's form to the others.
         self.labels, leading = sources[0].labels, [0]
         for index, source in enumerate(sources):
@@ -168,6 +169,7 @@ class Experiment:
             self._seen,
             self._sentences,
             self.abbreviations,
+            self._compiled,
         )
 
 

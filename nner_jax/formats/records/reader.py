@@ -169,7 +169,8 @@ class _Reader:
                 and is_span_like(value, 0, only_tags=True)
             ):
                 spans.unread.add((key,))
-        if is_span(record) and is_span_like(record, levels=0):
+        is_unit = record.get("offsets") == "utf16"
+        if is_span(record) and is_span_like(record, levels=0) and not is_unit:
             spans.unread.add(("start",))
         return spans
 

@@ -1,0 +1,65 @@
+"""A log line and metrics for each request. Neither holds any of its text."""
+
+import logging
+import re
+import time
+from collections.abc import Callable
+
+import prometheus_client as prometheus
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+log = logging.getLogger(__name__)
+
+_VALUE = re.compile(r"(?s) is .*, but(?= must)|(?<=key|lap|ad:) ['\"[{].*|(?<=JSON) \(.*")
+
+
+class Metrics:
+    def __init__(self, waiting: Callable[[], int]) -> None:
+        self.registry = registry = prometheus.CollectorRegistry()
+        prometheus.ProcessCollector(registry=registry)
+        self.requests = prometheus.Counter(
+            "nner_requests", "Requests", ["route", "status"], registry=registry
+        )
+        self.seconds = prometheus.Histogram(
+            "nner_request_seconds", "Time to answer", ["route"], registry=registry
+        )
+        self.characters = prometheus.Counter("nner_characters", "Text answered", registry=registry)
+        gauge = prometheus.Gauge("nner_waiting_requests", "Not yet begun", registry=registry)
+        gauge.set_function(waiting)
+
+
+class Monitored:
+    """Middleware. A handler leaves the cause of a refusal in the scope, as "refusal"."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, status = time.perf_counter(), 500
+
+        async def noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, noted)
+        finally:
+            seconds = time.perf_counter() - started
+            route = getattr(scope.get("route"), "path", "other")  # A path itself could be any text.
+            self._metrics.requests.labels(route, status).inc()
+            self._metrics.seconds.labels(route).observe(seconds)
+            log.log(
+                logging.INFO if status < 400 else logging.WARNING,
+                "%s %s %s %d %.0f ms%s",
+                *(
+                    (scope.get("client") or "-")[0],
+                    scope["method"][:10],
+                    route,
+                    status,
+                    1000 * seconds,
+                ),
+                f": {_VALUE.sub('', scope['refusal'])}" if "refusal" in scope else "",
+            )
