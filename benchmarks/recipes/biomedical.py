@@ -17,14 +17,15 @@ from nner_jax import Document
 from nner_jax.marking import Marking, judged_part
 from nner_jax.training.teachers import without_copies
 
-PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 8000, 1200
+PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 5500, 700
 SETTINGS = {
     "encoder.input_dropout": 0.3,
     "encoder.rare_word_dropout": 0.2,
     "encoder.spelling_dropout": 0.1,
     "encoder.precision": "bfloat16",
     "head.max_span_length": 10,
-    "batch.row_length": 128,
+    "batch.row_length": 64,
+    "batch.rows": 24,
     "overlap": "nested",
     "train.eval_every": 2000,
 }

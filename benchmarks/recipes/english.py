@@ -30,8 +30,8 @@ from nner_jax.text.rules import fold
 from nner_jax.training.holdout import sentences_of
 
 SPACY = flags.DEFINE_string("spacy", "python", "a Python with spaCy and its two English models")
-WORDS = flags.DEFINE_integer("words", 1_200_000, "of Wikipedia, for the teacher to label")
-STEPS = flags.DEFINE_integer("steps", 12_000, "of training")
+WORDS = flags.DEFINE_integer("words", 950_000, "of Wikipedia, for the teacher to label")
+STEPS = flags.DEFINE_integer("steps", 8000, "of training")
 TEACHER = "en_core_web_trf"
 VECTORS, VECTOR_SIZE, VECTOR_SCALE = 80_000, 128, 0.3
 SETTINGS = {
@@ -44,7 +44,8 @@ SETTINGS = {
     "encoder.capitals": 0.04,
     "encoder.precision": "bfloat16",
     "head.max_span_length": 10,
-    "batch.row_length": 128,
+    "batch.row_length": 64,
+    "batch.rows": 24,
     "train.weight_decay": 0.03,
     "train.eval_every": 2000,
 }
