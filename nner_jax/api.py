@@ -81,9 +81,8 @@ def pretrain(
         raise InputError("pretrain needs some text.")
     from nner_jax import training
 
-    training.pretrain(
-        settings, as_path(workdir), command_of(config, [*(overrides or ()), "data.unlabelled"])
-    )
+    command = command_of(config, [*(overrides or ()), "data.unlabelled"])
+    training.pretrain(settings, as_path(workdir), command)
 
 
 def evaluate(
@@ -96,9 +95,8 @@ def evaluate(
     baseline: "Model | Documents | None" = None,
 ) -> Report:
     """Scores a model (by default the bundled one), or ready predictions, against `gold`."""
-    return evaluation.evaluate(
-        gold, model, predictions, baseline, threshold, overlap, Reading()
-    ).report
+    scored = evaluation.evaluate(gold, model, predictions, baseline, threshold, overlap, Reading())
+    return scored.report
 
 
 def default_workdir(config: PathLike | Mapping[str, Any]) -> str:

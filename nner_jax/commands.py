@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from nner_jax.formats.inputs import find_files
 from nner_jax.formats.jsonl import to_line
 from nner_jax.formats.reading import CHOICES
 from nner_jax.marking import COMPLETE, Marking
-from nner_jax.model_folder import BUNDLED, BUNDLED_MODELS
+from nner_jax.model_folder import BUNDLED_MODELS
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
@@ -31,10 +31,7 @@ def train(
     overrides: Mapping[str, Any],
     workdir: str | None = None,
     profile_steps: int = 0,
-    distributed: bool = False,
-    coordinator: str | None = None,
-    num_processes: int | None = None,
-    process_id: int | None = None,
+    joining: Sequence[Any] = (),
 ) -> None:
     """Trains or resumes a model, and prints its scores."""
     from nner_jax.config import resolve
@@ -43,7 +40,7 @@ def train(
     workdir = workdir or api.default_workdir(config)
     from nner_jax.training import hosts
 
-    with hosts.joined(distributed, coordinator, num_processes, process_id):
+    with hosts.joined(*joining):
         results = api.train(config, workdir, overrides, profile_steps=profile_steps)
         if hosts.is_primary():
             for split, report in results.items():
@@ -59,16 +56,13 @@ def pretrain(
     workdir: str,
     overrides: Mapping[str, Any],
     config: str = "pretrain",
-    distributed: bool = False,
-    coordinator: str | None = None,
-    num_processes: int | None = None,
-    process_id: int | None = None,
+    joining: Sequence[Any] = (),
 ) -> None:
     """Learns from plain text; WORKDIR/model then serves as --config.init_from."""
     from nner_jax.training import hosts
 
     choices = {f"data.{key}": getattr(reading, key) for key in CHOICES if getattr(reading, key)}
-    with hosts.joined(distributed, coordinator, num_processes, process_id):
+    with hosts.joined(*joining):
         api.pretrain(input, workdir, {**choices, **overrides}, config=config)
 
 
@@ -86,7 +80,7 @@ def evaluate(
     """Scores a model, or a file of predictions, against gold annotations."""
     if output is not None and not output.endswith((".json", ".jsonl", ".html")):
         raise InputError(f"--output is {output}, but must end in .json, .jsonl or .html.")
-    _protect(output, *input, *predictions or (), *_model_folders(model), baseline)
+    _protect(output, *input, *predictions or (), *model or (), baseline)
     report, pairs, matrices = evaluation.evaluate(
         input, model, predictions, baseline, threshold, overlap, reading, marking
     )
@@ -95,9 +89,7 @@ def evaluate(
         return
     with open_output(output) as stream:
         if output.endswith(".html"):
-            system = (
-                {"Predictions": predictions} if predictions else {"Model": model or [*BUNDLED][:1]}
-            )
+            system = {"Predictions": predictions} if predictions else {"Model": model or ["genia"]}
             facts = {name: ", ".join(x) for name, x in (system | {"Data": input}).items()}
             stream.writelines(pages.evaluation_page(report, pairs, matrices, facts))
         elif output.endswith(".jsonl"):
@@ -109,7 +101,7 @@ def evaluate(
 
 def predict(
     reading: Reading,
-    model: list[str] | None = None,
+    model: Sequence[str] = (),
     names: str | None = None,
     input: list[str] | None = None,
     text: str | None = None,
@@ -129,7 +121,7 @@ def predict(
         raise InputError(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
-    _protect(output, *input or (), *_model_folders(model), names)
+    _protect(output, *input or (), *model, names)
     to, reading = format_of(output, to), dataclasses.replace(reading, purpose="texts")
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
@@ -141,11 +133,7 @@ def predict(
 
 
 def convert(
-    input: list[str],
-    reading: Reading,
-    output: str = "-",
-    to: str | None = None,
-    marking: Marking = COMPLETE,
+    input: list[str], reading: Reading, marking: Marking, output: str = "-", to: str | None = None
 ) -> None:
     """Writes documents in another format."""
     _protect(output, *input)
@@ -162,15 +150,11 @@ def inspect(input: list[str], reading: Reading) -> None:
 
 
 def serve(
-    model: list[str] | None = None,
-    names: str | None = None,
-    host: str = "127.0.0.1",
-    port: int = 9090,
+    model: Sequence[str] = (), names: str | None = None, host: str = "127.0.0.1", port: int = 9090
 ) -> None:
     """Answers over HTTP: as JSON, as a page, and as Label Studio's ML backend."""
-    import_extra("nner_jax.serving.server", "serve", "serve").serve(
-        lambda: Finder(model, names), host, port
-    )
+    server = import_extra("nner_jax.serving.server", "serve", "serve")
+    server.serve(lambda: Finder(model, names, COMPLETE), host, port)
 
 
 def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
@@ -193,10 +177,6 @@ def _relabelled(documents: Iterable[Document], marking: Marking) -> Iterator[Doc
     marking.check(known, "--")
 
 
-def _model_folders(models: list[str] | None) -> list[str]:
-    return [*(models or ()), os.fspath(BUNDLED_MODELS)]
-
-
 def _write(documents: Iterable[Document], output: str, to: str, notes: Notes) -> None:
     if to == "html":
         with open_output(output) as stream:
@@ -209,7 +189,7 @@ def _protect(output: str | None, *inputs: str | None) -> None:
     """Refuses an output that is one of the files being read, by whatever name."""
     if not output or not os.path.isfile(target := Path(output).expanduser()):
         return
-    for source in filter(None, inputs):
+    for source in filter(None, (*inputs, os.fspath(BUNDLED_MODELS))):
         for stat in _file_stats(source):
             if os.path.samestat(stat, target.stat()):
                 raise InputError(f"{output}: --output would replace an input. Choose another name.")

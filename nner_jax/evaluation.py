@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from nner_jax import model_folder
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike
 from nner_jax.formats import Reading
 from nner_jax.marking import COMPLETE, Marking
+from nner_jax.model_folder import is_hub_name, names_model
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
@@ -71,9 +71,8 @@ def _ready(predictions: Documents, reading: Reading, argument: str) -> list[Docu
 
 
 def _baseline(baseline: Any, reading: Reading) -> System:
-    is_named = isinstance(baseline, str | os.PathLike) and (
-        model_folder.names_model(baseline) or model_folder.is_hub_name(baseline)
-    )
+    is_path = isinstance(baseline, str | os.PathLike)
+    is_named = is_path and (names_model(baseline) or is_hub_name(baseline))
     if is_named or hasattr(baseline, "judge"):
         return _as_model(baseline)
     return _ready(baseline, reading, "baseline")

@@ -154,9 +154,7 @@ def _remove_abandoned(folder: epath.Path) -> None:
     for path in Path(folder).glob(f".{_host()}-*-*{_PARTIAL}"):
         owner = path.name.split("-")[1]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            with contextlib.suppress(
-                OSError
-            ):  # It is another user's, or another process was first.
+            with contextlib.suppress(OSError):  # Another user's, or another process was first.
                 remove(as_path(path))
 
 

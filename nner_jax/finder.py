@@ -1,7 +1,5 @@
 """What `predict` and `serve` run: models, a list of names, and the labels that the user wants."""
 
-import hashlib
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -11,14 +9,12 @@ from nner_jax import model_folder
 from nner_jax.config.validation import check_options
 from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError
-from nner_jax.marking import COMPLETE, Marking
+from nner_jax.marking import Marking
 from nner_jax.names import load_names
 from nner_jax.scoring import USUAL_THRESHOLD
 
 if TYPE_CHECKING:
     from nner_jax.inference import Model
-
-log = logging.getLogger(__name__)
 
 NO_MODEL = "none"
 CHUNK_CHARACTERS = 500_000
@@ -28,17 +24,13 @@ class Finder:
     """A list alone needs no JAX."""
 
     def __init__(
-        self,
-        models: Sequence[str] | None,
-        names: str | None = None,
-        marking: Marking = COMPLETE,
-        encoding: str = "",
+        self, models: Sequence[str], names: str | None, marking: Marking, encoding: str = ""
     ) -> None:
         named: Sequence[str | None] = models or (None,)
         chosen = [x for x in named if x != NO_MODEL or model_folder.holds_model(NO_MODEL)]
         if not chosen and names is None:
             raise InputError(f"--model={NO_MODEL} needs --names=FILE, the list to look for.")
-        self._names = None if names is None else load_names(names, encoding)
+        self._names = load_names(names, encoding)
         self._model: Model | None = None
         if chosen:
             from nner_jax import inference
@@ -55,10 +47,8 @@ class Finder:
 
     def fingerprint(self) -> str:
         parts = [*map(model_folder.fingerprint, self._model.folders if self._model else ())]
-        parts += [self._names.fingerprint] if self._names else []
-        return (
-            parts[0][-16:] if len(parts) == 1 else hashlib.sha256(str(parts).encode()).hexdigest()
-        )
+        parts += [self._names.fingerprint[-16:]] if self._names else []
+        return "+".join(part[:8] for part in parts)
 
     def warm_up(self) -> None:
         if self._model:
@@ -72,9 +62,7 @@ class Finder:
         parse: bool = False,
     ) -> Iterator[Document]:
         if self._model:
-            found = self._model.stream(
-                documents, threshold=threshold, overlap=overlap, parse=parse, names=self._names
-            )
+            found = self._model.find(documents, threshold, overlap, parse, self._names)
         elif parse:
             raise InputError("a list cannot parse. That needs a model with the RBM head.")
         else:

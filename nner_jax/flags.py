@@ -41,7 +41,12 @@ _REPEATED_FLAGS = {
     "predictions": "a file of predictions to score; repeatable",
 }
 # The parameters that stand for several flags.
-_GROUPS = {"reading": CHOICES, "marking": ("rename", "labels"), "overrides": ()}
+_JOINING = ("distributed", "coordinator", "num_processes", "process_id")
+_GROUPS = {
+    "joining": _JOINING,
+    "reading": CHOICES,
+    "marking": ("rename", "labels"),
+}
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
     "process_id": "which of them this is, from 0",
@@ -75,6 +80,8 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
         given["overrides"] = overrides
     if "reading" in parameters:
         given["reading"] = Reading(**{name: given.pop(name, "") for name in CHOICES})
+    if "joining" in parameters:
+        given["joining"] = [given.pop(name, None) for name in _JOINING]
     if "marking" in parameters:
         given["marking"] = Marking.of_flags(*(given.pop(name, None) for name in _GROUPS["marking"]))
     for name in given.keys() - parameters.keys():
@@ -96,7 +103,7 @@ def usage() -> str:
     for name, command in COMMANDS.items():
         lines.append(f"\n{name}: {command.__doc__}")
         for parameter in inspect.signature(command).parameters:
-            taken = _GROUPS.get(parameter, [parameter])
+            taken = _GROUPS.get(parameter, [parameter] * (parameter in values))
             lines += [f"  --{flag:<14} {values[flag].help}" for flag in taken]
     return "\n".join(lines)
 

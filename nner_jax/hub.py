@@ -31,9 +31,8 @@ class Repository:
 
         revision = self.commit or self._revision or None
         try:
-            if self.commit and (
-                known := try_to_load_from_cache(self._repository, file, revision=revision)
-            ):
+            known = self.commit and try_to_load_from_cache(self._repository, file, None, revision)
+            if known:
                 return Path(known) if isinstance(known, str) else None  # Or known to be absent.
             path = Path(hf_hub_download(self._repository, file, revision=revision))
         except errors.RemoteEntryNotFoundError:

@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Exiting through Python removes an unfinished output file.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Only the first host would fill its cache, and then wait for the others to compile.
-        if command in commands.COMPILING and not given.keys() & {"distributed", "coordinator"}:
+        if command in commands.COMPILING and not any(given.get("joining", ())):
             cache_compilations()
         command(**given)
         sys.stdout.flush()
@@ -48,9 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(
-            error, 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else 2
-        )
+        is_the_disks = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+        return _fail(error, 1 if is_the_disks else 2)
     except KeyboardInterrupt:
         return _fail("interrupted.", 128 + signal.SIGINT)
     return 0

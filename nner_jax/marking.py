@@ -45,11 +45,8 @@ class Marking:
     def check(self, known: Collection[str], place: str, elsewhere: Collection[str] = ()) -> None:
         """`known` are the labels before renaming. `labels` may also name those of `elsewhere`."""
         renamed = {self._new_names.get(label, label) for label in known}.union(elsewhere) - {""}
-        for key, named, there in [
-            ("rename", self._new_names, known),
-            ("labels", self.labels, renamed),
-        ]:
-            for label in named:
+        for key, there in {"rename": known, "labels": renamed}.items():
+            for label in self.labels if key == "labels" else self._new_names:
                 if label not in there:
                     raise InputError(
                         f"{place}{key} names {brief(label)}, and there is no such label"

@@ -103,9 +103,8 @@ def write(folder: epath.Path, saved: Saved, compact: bool = False) -> None:
     tensors = _compacted(saved.tensors) if compact else _with_floats_as(np.float32, saved.tensors)
     digest = _digest(Saved(description, saved.threshold, tensors))
     sealed = json.dumps({"threshold": saved.threshold, "sha256": digest})
-    write_whole(
-        folder / DESCRIPTION, json.dumps(description, indent=None if compact else 1).encode()
-    )
+    indent = None if compact else 1
+    write_whole(folder / DESCRIPTION, json.dumps(description, indent=indent).encode())
     write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors, {"nner_jax": sealed}))
 
 
@@ -157,9 +156,7 @@ def _compacted(tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
     compacted = _with_floats_as(np.float16, tensors)
     for name, table in _with_floats_as(np.float32, tensors).items():
         if table.ndim == 2 and table.size > _LARGE_TABLE:
-            scales = np.maximum(np.abs(table).max(axis=1, keepdims=True) / 127, 1e-4).astype(
-                np.float16
-            )
+            scales = (np.abs(table).max(axis=1, keepdims=True) / 127).clip(1e-4).astype(np.float16)
             compacted[name] = np.round(table / scales).clip(-127, 127).astype(np.int8)
             compacted[name + _SCALES] = scales
     return compacted

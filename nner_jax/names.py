@@ -35,9 +35,8 @@ class Names:
         digest = hashlib.sha256()
         for name, label, kb_id in listed:
             digest.update(f"{name}\t{label}\n".encode(errors="replace"))
-            if words := [
-                x if x.isascii() else fold(x) for x in split_words(name, None, _RULES.scripts)[0]
-            ]:
+            if words := split_words(name, None, _RULES.scripts)[0]:
+                words = words if name.isascii() else list(map(fold, words))
                 self._add(words, labels.setdefault(label, label), kb_id)
         if not labels:
             raise InputError(f"{place}: the list of names is empty.")
@@ -57,13 +56,12 @@ class Names:
         forms, is_last = words.forms.tolist(), closed.tolist()
         found: list[list[Entity]] = [[] for _ in documents]
         for first, owner in zip(firsts.tolist(), owners.tolist(), strict=True):
-            key, last = lower[forms[first]], first
+            key, last, whole = lower[forms[first]], first, documents[owner].text
             while (meanings := self._meanings.get(key)) is not None:
                 start, end = int(words.starts[first]), int(words.ends[last])
-                if meanings and not (
-                    words.continues_token[last + 1] or is_inside_word(documents[owner].text, start)
-                ):
-                    text = documents[owner].text[start:end]
+                is_whole = not (words.continues_token[last + 1] or is_inside_word(whole, start))
+                if meanings and is_whole:
+                    text = whole[start:end]
                     spelled = "".join(words.spellings[form] for form in forms[first : last + 1])
                     ids = {x: y for x, y, cased in meanings[::-1] if not cased or spelled in cased}
                     found[owner] += [Entity(start, end, x, text, 1.0, kb_id=ids[x]) for x in ids]
@@ -71,10 +69,8 @@ class Names:
                     break
                 last += 1
                 key = f"{key} {lower[forms[last]]}"
-        return [
-            replace(document, entities=tuple(sorted(own, key=reading_order)), discontinuous=0)
-            for document, own in zip(documents, found, strict=True)
-        ]
+        ordered = (tuple(sorted(own, key=reading_order)) for own in found)
+        return [replace(x, entities=own) for x, own in zip(documents, ordered, strict=True)]
 
     def added_to(self, documents: Sequence[Document], overlap: str) -> Iterator[Document]:
         """The documents' own entities, with the ids of the listed ones, and the listed names."""
@@ -90,9 +86,7 @@ class Names:
                     settled.update([span] * (entity.label in meanings))  # Of several labels, its.
                 own.append(entity)
             new = [x for span in listed if span not in settled for x in listed[span].values()]
-            yield (
-                replace(document, entities=longest_first(new, own, overlap)) if listed else document
-            )
+            yield replace(document, entities=longest_first(new, own, overlap) if new else (*own,))
 
     def _add(self, words: Sequence[str], label: str, kb_id: str | None) -> None:
         spelled = "".join(words)
@@ -106,16 +100,15 @@ class Names:
             self._meanings[key] = (*known, meaning)
 
 
-def load_names(path: PathLike, encoding: str = "") -> Names:
+def load_names(path: PathLike | None, encoding: str = "") -> Names | None:
     """The last list is kept while its file stays the same, since a large one takes seconds."""
+    if path is None:
+        return None
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"names is {brief(path)}, but must be the path of a table.")
     stat = os.stat(file) if os.path.isfile(file := as_path(path)) else None
-    return _load(
-        os.fspath(path),
-        encoding,
-        (stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size)) or object(),
-    )
+    version = (stat.st_ino, stat.st_mtime_ns, stat.st_size) if stat else object()
+    return _load(os.fspath(path), encoding, version)
 
 
 @functools.lru_cache(1)

@@ -16,12 +16,15 @@ class Notes:
         self._labels: defaultdict[str, list[str]] = defaultdict(list)
         self._losing: set[str] = set()
 
-    def add(self, kind: str, place: str, *, loses_document: bool = False) -> None:
+    def add(self, kind: str, place: str) -> None:
         self.counts[kind] += 1
         if self._limit is None or self.counts[kind] <= self._limit:
             self.places[kind].append(place)
-        if loses_document:
-            self._losing.add(kind)
+
+    def lose(self, kind: str, place: str) -> None:
+        """For an oddity that matters even where entities do not, such as a document left out."""
+        self.add(kind, place)
+        self._losing.add(kind)
 
     def see_label(self, label: str, place: str) -> None:
         """Notes the first use of a label that differs from an earlier one only by case."""

@@ -37,10 +37,10 @@ class NnerPipe:
     @cached_property
     def _model(self) -> Any:
         """Made late, since spaCy may yet fork, and a saved pipeline brings its own copy."""
-        from nner_jax.inference.model import Model, unpack_predictors
+        from nner_jax.inference import Model, storage
 
         saved, self._saved = self._saved, []
-        return Model(*unpack_predictors(saved)) if saved else api.load(self._folder)
+        return Model(*storage.unpack_predictors(saved)) if saved else api.load(self._folder)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))

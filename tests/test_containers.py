@@ -138,7 +138,7 @@ def test_xml_declares_its_encoding_and_its_articles_are_let_go(tmp_path):
     [
         ("a.htm", "<!DOCTYPE html><html><p>Ann</p></html>", "HTML"),
         ("a.txt", "We met <PER>Ann</PER> there.", "inline"),
-        ("a.xml", "<TEI><text/></TEI>", "unknown XML, <TEI>"),
+        ("a.xml", "<TEI><text/></TEI>", "unknown XML"),
         ("a.yaml", "a: b", "YAML"),
         ("a.txt", "{\\rtf1 Ann}", "RTF"),
     ],

@@ -149,7 +149,7 @@ def test_a_small_run_is_told_of_a_better_start(text, start):
 
 def test_rare_labels_are_named():
     splits = Splits(documents([*LINES[:20], "[Y a]"]), documents(["[Z a]"]), [])
-    (said,) = advice.before_training(splits)
+    (said,) = advice.before_training(splits, [], resolve("custom", {}).data)
     assert ": Y (1), Z (0)." in said
 
 

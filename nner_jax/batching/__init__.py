@@ -12,19 +12,3 @@ from nner_jax.batching.labels import Labels
 from nner_jax.batching.packing import Plan, Rows, choose_row_length, pack
 from nner_jax.batching.targets import Targets, gold_targets
 from nner_jax.batching.words import Words, locate_entities, split_documents
-
-__all__ = [
-    "Batch",
-    "Examples",
-    "Labels",
-    "Lexicon",
-    "Plan",
-    "Rows",
-    "Targets",
-    "Words",
-    "choose_row_length",
-    "gold_targets",
-    "locate_entities",
-    "pack",
-    "split_documents",
-]

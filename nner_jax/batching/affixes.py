@@ -19,10 +19,8 @@ _LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
 def affixes(word: str) -> tuple[str, ...]:
     """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
     low = word.lower()
-    beginnings, endings = (
-        (low[:2], low[:3], low[:4], low[:6]),
-        (low[-2:], low[-3:], low[-4:], low[-5:]),
-    )
+    beginnings = low[:2], low[:3], low[:4], low[:6]
+    endings = low[-2:], low[-3:], low[-4:], low[-5:]
     return *beginnings, *endings, _shape(word), low.rstrip("0123456789s")
 
 

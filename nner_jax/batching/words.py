@@ -76,12 +76,7 @@ def split_documents(
             first, stop = bisect_left(word_starts, start), bisect_left(word_starts, end)
             continuing.extend(range(base + first + 1, base + stop))
         tags.extend(word_tags)
-        breaks = sentence_breaks(
-            document,
-            word_starts,
-            keep_entities_whole=keep_entities_whole,
-            rules=rules,
-        )
+        breaks = sentence_breaks(document, word_starts, keep_entities_whole, rules)
         sentence_edges.extend(base + word for word in sorted(breaks | {len(words)}) if word)
         document_edges.append(len(forms))
     continues_token = np.zeros(len(forms) + 1, bool)

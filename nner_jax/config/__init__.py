@@ -2,8 +2,6 @@
 
 from nner_jax.config.loading import bundled, defaults, resolve, use_corpus
 from nner_jax.config.schema import (
-    OVERLAPS,
-    BatchConfig,
     BenscConfig,
     Config,
     DataConfig,
@@ -13,21 +11,3 @@ from nner_jax.config.schema import (
     TransformerConfig,
 )
 from nner_jax.config.validation import flatten, validate
-
-__all__ = [
-    "OVERLAPS",
-    "BatchConfig",
-    "BenscConfig",
-    "Config",
-    "DataConfig",
-    "LstmConfig",
-    "RbmConfig",
-    "TrainConfig",
-    "TransformerConfig",
-    "bundled",
-    "defaults",
-    "flatten",
-    "resolve",
-    "use_corpus",
-    "validate",
-]

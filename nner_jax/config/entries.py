@@ -1,7 +1,6 @@
 """Checks the entries of a key that takes sources: paths, Documents, and mappings around those."""
 
 import json
-import math
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -39,9 +38,7 @@ def listed(sources: Sources) -> tuple[Any, ...]:
 
 def source_names(sources: Sources) -> list[str]:
     names = [source for source in listed(sources) if isinstance(source, str)]
-    names += [
-        name for x in listed(sources) if isinstance(x, Entry) for name in source_names(x.path)
-    ]
+    names += [x for each in listed(sources) if type(each) is Entry for x in source_names(each.path)]
     documents = sum(isinstance(source, Document) for source in listed(sources))
     return names + [f"{documents} documents given in Python"] * bool(documents)
 
@@ -52,10 +49,8 @@ def sources_to_save(sources: Sources) -> Any:
         return sources
     saved: list[Any] = source_names(tuple(x for x in sources if not isinstance(x, Entry)))
     for entry in (source for source in sources if isinstance(source, Entry)):
-        keys = (key for key in _RULES if key != "path")
-        own = {
-            key: x for key in keys if (x := getattr(entry.marking, key)) != getattr(COMPLETE, key)
-        }
+        own = {x: getattr(entry.marking, x) for x in _RULES if x != "path"}
+        own = {key: x for key, x in own.items() if x != getattr(COMPLETE, key)}
         own |= {"rename": dict(own["rename"])} if "rename" in own else {}
         saved.append({"path": sources_to_save(entry.path), **own})
     return saved
@@ -77,28 +72,21 @@ def _parsed(key: str, value: Any) -> Any:
 
 
 def _entry(key: str, given: Mapping[str, Any]) -> Entry:
-    for name in given.keys() - _RULES.keys():
-        raise InputError(
-            f"config: {key} has the unknown key {brief(name)}. {suggest(str(name), _RULES)}"
-        )
+    for name in map(str, given.keys() - _RULES.keys()):
+        raise InputError(f"config: unknown key {brief(name)} in {key}. {suggest(name, _RULES)}")
     rename, labels = given.get("rename", {}), given.get("labels", ["all"])
     partial, weight = given.get("partial", False), given.get("weight", 1)
     path = checked_sources(f"{key}'s path", given.get("path") or "")
     is_sound = {
         "path": path and not any(isinstance(each, Entry) for each in path),
         "rename": isinstance(rename, Mapping) and _are_strings([*rename, *rename.values()]),
-        "labels": isinstance(labels, list | tuple)
-        and labels
-        and _are_strings(labels)
-        and all(labels),
+        "labels": isinstance(labels, list | tuple) and labels and _are_strings(labels),
         "partial": isinstance(partial, bool) or partial == "inside",
-        "weight": type(weight) in (int, float) and math.isfinite(weight) and 0 < weight <= 1000,
+        "weight": type(weight) in (int, float) and 0 < weight <= 1000,
     }
-    for name, rule in _RULES.items():
-        if not is_sound[name]:
-            raise InputError(
-                f'config: {key} has "{name}": {brief(given.get(name))}, but that must be {rule}.'
-            )
+    for name in (name for name in _RULES if not is_sound[name]):
+        shown = f'"{name}": {brief(given.get(name))}'
+        raise InputError(f"config: {key} has {shown}, but that must be {_RULES[name]}.")
     labels = tuple(dict.fromkeys(given.get("labels", ())))
     return Entry(path, Marking(tuple(rename.items()), labels, partial, float(weight)))
 

@@ -70,12 +70,9 @@ def resolve(
 
 def command_of(source: PathLike | Mapping[str, Any], overrides: Iterable[str]) -> Command:
     """For arguments that `resolve` has accepted."""
-    is_name = isinstance(source, str | os.PathLike)
-    path = Path(source).expanduser() if is_name else None  # type: ignore[arg-type]
-    is_bundled = path and (
-        not path.is_file() or path.resolve().parent == _bundled_folder().resolve()
-    )
-    return Command(path.stem if path and is_bundled else "", tuple(sorted(overrides)))
+    path = Path(source if isinstance(source, str | os.PathLike) else "").expanduser()
+    is_own = path.is_file() and not path.parent.samefile(_bundled_folder())
+    return Command("" if is_own else path.stem, tuple(sorted(overrides)))
 
 
 def _parse(value: Any, like: Any) -> Any:

@@ -10,6 +10,3 @@ ENCODERS: dict[str, type[Encoder]] = {"lstm": LstmEncoder, "transformer": Transf
 
 def encoder_class(kind: str) -> type[Encoder]:
     return ENCODERS.get(kind) or load_part("encoder", kind)
-
-
-__all__ = ["ENCODERS", "Encoder", "encoder_class"]

@@ -4,15 +4,3 @@ from nner_jax.formats.detection import FORMATS, read_files, read_path, read_path
 from nner_jax.formats.outputs import open_output
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.writing import WRITERS, format_of, write_documents
-
-__all__ = [
-    "FORMATS",
-    "WRITERS",
-    "Reading",
-    "format_of",
-    "open_output",
-    "read_files",
-    "read_path",
-    "read_paths",
-    "write_documents",
-]

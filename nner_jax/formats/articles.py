@@ -13,15 +13,7 @@ from nner_jax.formats.xml import stream_xml
 
 MEDLINE = re.compile(r"PMID- *\d+")
 _FIELD = re.compile(r"([A-Z]{2,4}) *-(?: +(.*))?")
-_NO_PROSE = (
-    "xref",
-    "table-wrap",
-    "fig",
-    "disp-formula",
-    "tex-math",
-    "supplementary-material",
-    "object-id",
-)
+_NO_PROSE = "disp-formula fig object-id supplementary-material table-wrap tex-math xref".split()
 _EMPTY_BRACKETS = re.compile(r" ?[(\[][\s,;–-]*[)\]]")  # They held citations.
 
 
@@ -37,9 +29,8 @@ def read_jats(text: Text, reading: Reading) -> Iterator[Document]:
         name = ids.get("pmid") or ids.get("pmc") or ids.get("doi") or f"{text.id_prefix}{number}"
         paths = ("front//title-group/article-title", "front//abstract", "body")
         parts = chain.from_iterable(map(article.iterfind, paths))
-        yield _document(
-            name, (_EMPTY_BRACKETS.sub("", x) for part in parts for x in _paragraphs(part))
-        )
+        paragraphs = chain.from_iterable(map(_paragraphs, parts))
+        yield _document(name, (_EMPTY_BRACKETS.sub("", each) for each in paragraphs))
 
 
 def read_medline(text: Text, reading: Reading) -> Iterator[Document]:

@@ -12,18 +12,15 @@ from nner_jax.formats.xml import stream_xml
 
 
 def read_bioc(text: Text, reading: Reading) -> Iterator[Document | Copy]:
-    records = (
-        (
-            f"{text.name}, document {number}",
-            {
-                "id": document.findtext("id"),
-                "passages": [_passage(passage) for passage in document.iterfind("passage")],
-                "annotations": [_annotation(each) for each in document.iter("annotation")],
-            },
-        )
-        for number, document in enumerate(stream_xml(text, "document"), start=1)
-    )
+    numbered = enumerate(stream_xml(text, "document"), start=1)
+    records = ((f"{text.name}, document {number}", _record(x)) for number, x in numbered)
     return read_records(records, reading, text.name, text.id_prefix, "bioc")
+
+
+def _record(document: Element) -> Record:
+    passages = list(map(_passage, document.iterfind("passage")))
+    annotations = list(map(_annotation, document.iter("annotation")))
+    return {"id": document.findtext("id"), "passages": passages, "annotations": annotations}
 
 
 def _passage(element: Element) -> Record:

@@ -9,15 +9,9 @@ from typing import Any, NamedTuple
 
 from nner_jax.document import Document, Entity, Span, reading_order
 from nner_jax.errors import InputError, brief
+from nner_jax.formats import reading as limits
 from nner_jax.formats.offsets import Habits, Mention, in_code_points
-from nner_jax.formats.reading import (
-    MAX_DOCUMENT_CHARACTERS,
-    MAX_NESTING,
-    Reading,
-    flag,
-    too_deep,
-    too_large,
-)
+from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, Reading, flag
 from nner_jax.nesting import depth
 from nner_jax.notes import Notes
 from nner_jax.text import split_words
@@ -44,7 +38,7 @@ class Source(NamedTuple):
 
     def note(self, kind: str, detail: object = "", *, loses_document: bool = False) -> None:
         place = f"{self.place} {brief(detail) if detail else ''}".strip()
-        self.reading.notes.add(kind, place, loses_document=loses_document)
+        (self.reading.notes.lose if loses_document else self.reading.notes.add)(kind, place)
 
 
 @functools.lru_cache(1)
@@ -55,12 +49,11 @@ def _counting(offsets: str, notes: Notes) -> Reading:
 def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:
     """A document from character offsets. `fields` are its other attributes."""
     if len(text) > MAX_DOCUMENT_CHARACTERS:
-        raise too_large(source.place)
+        raise limits.too_large(source.place)
     typed = [_typed(mention, source) for mention in mentions]
     entities: dict[tuple[int, int, str], Entity] = {}
-    for mention in in_code_points(
-        text, typed, source.place, source.reading, source.habits or Habits()
-    ):
+    habits = source.habits or Habits()
+    for mention in in_code_points(text, typed, source.place, source.reading, habits):
         entity = _trimmed(text, mention, source)
         if entity and entities.setdefault(entity.key, entity) is not entity:
             source.note("repeated entities, counted once", entity.text)
@@ -109,11 +102,7 @@ def from_tokens(
             source.note("entities whose text differs from their tokens, kept by offsets", quoted)
         if spans[start][0] == spans[end - 1][1]:
             raise source.error(f"the {label} entity at token {start} has no text.")
-        located.append(
-            Mention(
-                spans[start][0], spans[end - 1][1], label, score=mention.score, kb_id=mention.kb_id
-            )
-        )
+        located.append(mention._replace(start=spans[start][0], end=spans[end - 1][1], text=None))
     return from_text(
         "".join(parts),
         located,
@@ -219,7 +208,7 @@ def _note_oddities(document: Document, place: str, notes: Notes) -> None:
         notes.add(NO_ENTITIES, place)
         return
     if len(entities) > MAX_NESTING and depth(entities) > MAX_NESTING:
-        raise too_deep(place)
+        raise limits.too_deep(place)
     text, token_edges = document.text, None
     for entity in entities:
         notes.see_label(entity.label, place)

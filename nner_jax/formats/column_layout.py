@@ -158,9 +158,8 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
         at = -1 if any(TAG.fullmatch(cell) for _, row in pairs[: at + 1] for cell in row) else at
         header, pairs = pairs[at][1] if at >= 0 else [], pairs[at + 1 :]
         # A label with spaces makes its row wider, but an O does not.
-        widths = [len(row) for _, row in pairs if row[1:][-1:] == ["O"]] or [
-            len(row) for _, row in pairs
-        ]
+        widths = [len(row) for _, row in pairs if row[1:][-1:] == ["O"]]
+        widths = widths or [len(row) for _, row in pairs]
         width = Counter(widths).most_common(1)[0][0] if widths else 0
         width = len(header) if header and split is not _by_spaces else width
         rows = [_fitted(row, width, line, split) for line, row in pairs]

@@ -36,9 +36,8 @@ class _Draft:
 
     def finish(self) -> Document:
         glued = range(self.size) if self.by_character else self.glued
-        document = from_tokens(
-            self.sentences, self.mentions, self.source, self.parts_of_speech or None, glued
-        )
+        tags = self.parts_of_speech or None
+        document = from_tokens(self.sentences, self.mentions, self.source, tags, glued)
         # Characters are no words, and raw text will not come divided so.
         return replace(document, tokens=None, tags=None) if self.by_character else document
 
@@ -90,9 +89,7 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
     for number, line in text.lines():
         source = Source(f"{text.name}:{number}", "", reading)
         row, marker = layout.cells(line), NEW_DOCUMENT.fullmatch(line)
-        name = (
-            row[layout.sentence] if layout.sentence is not None and row[layout.sentence :] else ""
-        )
+        name = "" if layout.sentence is None else "".join(row[layout.sentence :][:1])
         if in_title and row and not marker:
             in_title = layout.split(line) != layout.header
             source.note("comment and header lines, skipped", line)
@@ -132,9 +129,8 @@ def _checked(row: Row, layout: Layout, source: Source) -> Row:
         raise source.error(f"it has {len(row)} columns, and the lines around it {layout.width}.")
     for column in layout.tags:
         if row[column] != "O":
-            row[column] = (
-                "O" if row[column] in NO_TAG else name_tag(row[column], source, layout.strict)
-            )
+            tag = "O" if row[column] in NO_TAG else row[column]
+            row[column] = name_tag(tag, source, layout.strict)
     for column in layout.blank:
         row[column] = row[column] if TAG.fullmatch(row[column]) else "O"
     return row

@@ -100,10 +100,7 @@ def _check_labels(document: Document, forbidden: str, format_name: str) -> None:
 
 
 def _note_losses(document: Document, notes: Notes, loses_id: Callable[[Entity], bool]) -> None:
-    if document.extra or any(
-        e.score is not None or e.head or loses_id(e) for e in document.entities
-    ):
-        notes.add(
-            "documents whose scores, heads, kb_ids or other fields the format cannot hold",
-            str(document.id),
-        )
+    lost = (e.score is not None or e.head or loses_id(e) for e in document.entities)
+    if document.extra or any(lost):
+        kind = "documents whose scores, heads, kb_ids or other fields the format cannot hold"
+        notes.add(kind, str(document.id))

@@ -30,6 +30,7 @@ from nner_jax.formats.genia_xml import read_genia
 from nner_jax.formats.inputs import PAIRS, File, find_files
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import Copy, join_copies
+from nner_jax.formats.refusals import refuse_structure
 from nner_jax.formats.text_stream import Text
 from nner_jax.formats.xml import root_of
 
@@ -56,39 +57,16 @@ _READERS: dict[str, Callable[[Text, Reading], Found]] = {
     "lines": plain.read_lines,
 }
 _PAIR_READERS = {"brat": brat.read_brat, "ace": ace.read_ace}
-_BINARY_READERS = {
-    "parquet": tables.read_parquet,
-    "excel": tables.read_excel,
-    "docbin": read_docbin,
-}
+_BINARY = {"parquet": tables.read_parquet, "excel": tables.read_excel, "docbin": read_docbin}
 _BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin", "xlsx": "excel", "xlsm": "excel"}
-FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY_READERS)
+FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY)
 _NO_DATA = re.compile(
     r"(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css|html)|thumbs\.db|desktop\.ini"
     r"|typesystem\.xml|initial_cas\..*)",
     re.I,
 )
 _UNANNOTATED = ("pubmed", "medline", "jats")
-_XML_ROOTS = {
-    "XMI": "xmi",
-    "PubmedArticleSet": "pubmed",
-    "PubmedArticle": "pubmed",
-    "pmc-articleset": "jats",
-}
-_FORMATTING = "(?!(?:i|b|u|em|strong|sub|sup|sc)>)"
-# What is structured, and would be taken for prose.
-_UNREAD = {
-    "HTML. Extract its text first": re.compile(r"(?i)\A<!DOCTYPE html|<(html|body)[\s>]"),
-    "text with inline XML or HTML tags. Convert its entities to offsets": re.compile(
-        rf"(?s)<{_FORMATTING}([A-Za-z][\w.:-]*)(?: [^<>]{{0,300}})?>.{{0,2000}}?</\1>"
-    ),
-    "Rasa's YAML or Markdown. Convert it with `rasa data convert nlu -f json`": re.compile(
-        r"(?m)^(nlu:\s*$|## intent:)"
-    ),
-    "RTF. Save it as plain text": re.compile(r"\A\{\\rtf"),
-    "RIS. Export the references as MEDLINE or CSV": re.compile(r"\ATY  - "),
-}
-_TELLING = 20_000  # Characters.
+_XML_ROOTS = {"XMI": "xmi", "PubmedArticleSet": "pubmed", "pmc-articleset": "jats"}
 _JSON = re.compile(
     rf"(\[\s*)?(\{{\s*({jsonl.STRING}\s*:|\}})|\[\s*{jsonl.STRING}\s*,\s*[\[{{])|\[\s*\]\s*$"
 )
@@ -130,7 +108,7 @@ def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
             continue
         elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
             kind = "files that hold no annotated documents, skipped"
-            reading.notes.add(kind, file.name, loses_document=True)
+            reading.notes.lose(kind, file.name)
         else:
             prefix = f"{file.name}:" if has_siblings else f"{file.path}:" * (len(files) > 1)
             yield from _read_one(file, reading, prefix)
@@ -138,19 +116,12 @@ def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
 
 def _annotated_part(files: Sequence[File], reading: Reading) -> Sequence[File]:
     """Of a whole INCEpTION project, the curated documents, or else the annotators'."""
-    project = next(
-        (x for x in files if re.fullmatch(r"(.*/)?exportedproject\d*\.json", x.path)), None
-    )
-    if not project:
-        return files
-    for folder in ("curation/", "annotation/"):
-        if own := [
-            x for x in files if x.path.startswith(project.path.rpartition("exported")[0] + folder)
-        ]:
-            reading.notes.add(
-                f"projects of which only {folder} is read", project.name, loses_document=True
-            )
-            return own
+    for project in (x for x in files if re.fullmatch(r"(.*/)?exportedproject\d*\.json", x.path)):
+        for folder in ("curation/", "annotation/"):
+            prefix = project.path.rpartition("exported")[0] + folder
+            if own := [file for file in files if file.path.startswith(prefix)]:
+                reading.notes.lose(f"projects of which only {folder} is read", project.name)
+                return own
     return files
 
 
@@ -172,8 +143,8 @@ def _pairs(files: Sequence[File], reading: Reading) -> dict[str, list[File]]:
 
 def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
     name = reading.format or _BINARY_ENDINGS.get(file.path.lower().rpartition(".")[2], "")
-    if name in _BINARY_READERS:
-        return _BINARY_READERS[name](file, reading, id_prefix)
+    if name in _BINARY:
+        return _BINARY[name](file, reading, id_prefix)
     text = Text(file, reading.encoding, id_prefix)
     if reading.purpose == "predictions" and jsonl.WRITTEN.match(text.head):
         # The flags are meant for the gold, or for another tool's file: `predict` wrote this one.
@@ -186,7 +157,7 @@ def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
     if name in _UNANNOTATED and reading.gold:
         raise InputError(f"{text.name}: {name} holds articles, and no annotations.")
     if name == "text" and not reading.format:
-        _refuse_structure(text)
+        refuse_structure(text)
         if reading.gold:
             raise InputError(
                 f"{text.name}: {'no known annotation format' if text.head else 'it is empty'}. "
@@ -198,33 +169,12 @@ def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
     return _READERS[name](text, reading)
 
 
-def _refuse_structure(text: Text) -> None:
-    head = text.head.lstrip()
-    kinds = [kind for kind, pattern in _UNREAD.items() if pattern.search(head[:_TELLING])]
-    if (root := root_of(head)) and (head.startswith(("<?", "<!")) or text.path.endswith(".xml")):
-        kinds.insert(
-            root.lower() == "html",
-            f"unknown XML, <{root}>. Entities that are marked inline are not read",
-        )
-    if re.search(r"(?i)\.ya?ml$", text.path):
-        kinds.append("YAML. Convert it to JSON")
-    if kinds:
-        raise InputError(
-            f"{text.name}: it is {kinds[0]}; see docs/formats.md. To read it as prose, "
-            f"pass {flag('format', 'text')}."
-        )
-
-
 def _detect(text: Text, reading: Reading) -> str:
-    lines, head, ending = (
-        text.head_lines(),
-        text.head.lstrip(),
-        text.path.lower().rpartition(".")[2],
-    )
+    lines, head = text.head_lines(), text.head.lstrip()
+    ending = text.path.lower().rpartition(".")[2]
     # Taking prose for annotations would lose words, unless the name says what the file is.
-    beyond_doubt = reading.purpose == "texts" and not re.fullmatch(
-        r"conll.*|iob.?|bio(es)?", ending
-    )
+    is_named = re.fullmatch(r"conll.*|iob.?|bio(es)?", ending)
+    beyond_doubt = reading.purpose == "texts" and not is_named
     if head.startswith(webanno.SIGNATURE):
         return "webanno"
     if uima.CAS_JSON.match(head):
@@ -255,6 +205,5 @@ def _detect(text: Text, reading: Reading) -> str:
         return "bioc"
     if mention_lines.looks_like_mention_lines(lines, beyond_doubt):
         return "mentions"
-    return (
-        "table" if head and (ending in ("csv", "tsv") or tables.looks_like_table(lines)) else "text"
-    )
+    is_table = ending in ("csv", "tsv") or tables.looks_like_table(lines)
+    return "table" if head and is_table else "text"

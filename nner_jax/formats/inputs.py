@@ -41,9 +41,8 @@ class File:
         """The first bytes and all bytes, unzipped."""
         with self.undamaged(), self.opener() as raw:
             head, stream = _peek(raw)
-            yield (
-                _peek(gzip.GzipFile(fileobj=stream)) if head[:2] == b"\x1f\x8b" else (head, stream)
-            )
+            is_gzip = head[:2] == b"\x1f\x8b"
+            yield _peek(gzip.GzipFile(fileobj=stream)) if is_gzip else (head, stream)
 
     @contextlib.contextmanager
     def undamaged(self) -> Iterator[None]:
@@ -156,21 +155,17 @@ def _members(archive: File, allowance: Allowance, levels: int) -> list[File]:
     openers: list[tuple[str, Any]] = []
     if archive.path.lower().endswith(".zip"):
         zipped = open_zip(archive, allowance)
-        openers += [
-            (x.filename, partial(zipped.open, x)) for x in zipped.infolist() if not x.is_dir()
-        ]
+        openers += [(x.filename, partial(zipped.open, x)) for x in zipped.infolist()]
     else:
         with archive.open() as (_, stream), tarfile.open(fileobj=stream, mode="r|") as tar:
             for member in tar:
                 allowance.take(member.size)
                 if content := tar.extractfile(member) if member.isfile() else None:
-                    openers.append(
-                        (member.name.removeprefix("./"), partial(io.BytesIO, content.read()))
-                    )
+                    openers.append((member.name, partial(io.BytesIO, content.read())))
     files = (
         File(f"{archive.name}/{name}", _plain_name(name), opener)
-        for name, opener in openers
-        if not (_HIDDEN.match(name.rpartition("/")[2]) or "__MACOSX/" in name)
+        for name, opener in ((name.removeprefix("./"), opener) for name, opener in openers)
+        if not (_HIDDEN.match(name.rpartition("/")[2] or ".") or "__MACOSX/" in name)
     )
     members = (member for file in files for member in _unpacked(file, allowance, levels - 1))
     return sorted(members, key=lambda file: file.path)

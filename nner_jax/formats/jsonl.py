@@ -46,15 +46,7 @@ def parse(
             f"format_version is {brief(version)}, and this nner-jax reads {FORMAT_VERSION}."
         )
     text = field(record, "text", str, source)
-    mentions = [
-        Mention(*fields(entity, "start end label", source))._replace(
-            text=entity.get("text"),
-            score=entity.get("score"),
-            kb_id=entity.get("kb_id"),
-            **_structure(entity, source),
-        )
-        for entity in items(record, "entities", source)
-    ]
+    mentions = [_mention(entity, source) for entity in items(record, "entities", source)]
     given: dict[str, Any] = {
         key: _spans(record, key, text, source)
         for key in ("tokens", "sentences")
@@ -102,8 +94,9 @@ def to_line(record: Record) -> str:
     return line + "\n"
 
 
-def _structure(entity: Record, source: Source) -> dict[str, Any]:
-    """An entity's head and parse. Other tools use these keys for other things."""
+def _mention(entity: Record, source: Source) -> Mention:
+    """Other tools use the keys "head" and "parse" for other things."""
+    needed = fields(entity, "start end label", source)
 
     def tree(value: Any, levels: int) -> Any:
         if not (isinstance(value, list) and len(value) == 2 and levels):
@@ -113,13 +106,13 @@ def _structure(entity: Record, source: Source) -> dict[str, Any]:
         parts = tuple(tree(part, levels - 1) for part in value)
         return parts if all(parts) else None
 
-    found = {}
+    found: Record = {key: entity.get(key) for key in ("text", "score", "kb_id")}
     for key, levels in {"head": 1, "parse": _DEEPEST_PARSE}.items():
         if entity.get(key) is not None:
             found[key] = tree(entity[key], levels)
             if not found[key]:
                 source.note(f'"{key}" fields that hold no [start, end], left out', entity[key])
-    return found
+    return Mention(*needed)._replace(**found)
 
 
 def _spans(record: Record, key: str, text: str, source: Source) -> tuple[Span, ...]:

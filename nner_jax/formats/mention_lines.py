@@ -32,13 +32,9 @@ def read_mention_lines(text: Text, reading: Reading) -> Iterator[Document]:
     """Blank lines only divide sentences, so an editor may add or remove some."""
     head = _blocks(enumerate(text.head_lines()))
     tagged = sum(1 if _is_tagged(block) else -1 for block in head) > 0
-    listed = (
-        entry
-        for block in _blocks(enumerate(text.head_lines()))
-        if block[1:]
-        for entry in block[-1][1].split("|")
-    )
-    has_one_word = any(x and x[1] == x[2] for x in (_MENTION.fullmatch(y.strip()) for y in listed))
+    last_lines = (block[-1][1] for block in _blocks(enumerate(text.head_lines())) if block[1:])
+    listed = filter(_has_mentions, last_lines)
+    has_one_word = any(x[0] == x[1] for line in listed for x in _MENTION.findall(line))
     inclusive = "inclusive" in reading.conventions or (has_one_word and not reading.conventions)
     for index, block in enumerate(_blocks(text.lines()), start=1):
         places = [Source(f"{text.name}:{n}", f"{text.id_prefix}{index}", reading) for n, _ in block]
@@ -80,6 +76,5 @@ def _mention(entry: str, inclusive: bool, source: Source) -> Mention | None:
     if not found:
         raise source.error(f'{brief(entry)} is no mention. One looks like "0,2 DNA".')
     start, end = int(found[1]), int(found[2]) + inclusive
-    return (
-        None if found[3] and int(found[3].split(",")[1]) >= end else Mention(start, end, found[4])
-    )
+    is_whole = not found[3] or int(found[3].split(",")[1]) < end
+    return Mention(start, end, found[4]) if is_whole else None

@@ -70,9 +70,7 @@ def _columns(sample: Sequence[Row], name: str) -> tuple[int, dict[str, int]]:
 def _by_content(rows: Sequence[Sequence[str]], name: str) -> dict[str, int]:
     """Ids have a shape, and labels repeat."""
     columns = {at: [row[at] for row in rows if row[at:] and row[at]] for at in range(4)}
-    columns = {
-        at: cells for at, cells in columns.items() if 2 * len(cells) > len(rows) or _is_id(cells)
-    }
+    columns = {at: x for at, x in columns.items() if 2 * len(x) > len(rows) or _is_id(x)}
     if len(columns) not in (2, 3):
         raise InputError(f"{name}: it seems to have {len(columns)} column(s). {_ADVICE}")
     roles = {}
@@ -85,11 +83,8 @@ def _by_content(rows: Sequence[Sequence[str]], name: str) -> dict[str, int]:
 
     def variety(at: int) -> tuple[int, bool, bool]:
         cells = set(columns[at])
-        return (
-            len(cells),
-            any(not x.replace("_", "").isalpha() for x in cells),
-            not all(map(str.isupper, cells)),
-        )
+        are_words = all(cell.replace("_", "").isalpha() for cell in cells)
+        return len(cells), not are_words, not all(map(str.isupper, cells))
 
     label, text = sorted(columns, key=variety)
     has_many = len(set(columns[label])) > max(50, len(rows) / 2)

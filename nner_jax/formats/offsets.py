@@ -242,12 +242,8 @@ def _longer(mentions: Mentions) -> Mentions:
 
 
 def _mapped(mentions: Mentions, move: Callable[[int], int]) -> Mentions:
-    return [
-        m._replace(
-            start=move(m.start),
-            end=move(m.end),
-            head=map_offsets(move, m.head),
-            parse=map_offsets(move, m.parse),
-        )
-        for m in mentions
-    ]
+    moved = []
+    for m in mentions:
+        head, parse = map_offsets(move, m.head), map_offsets(move, m.parse)
+        moved.append(m._replace(start=move(m.start), end=move(m.end), head=head, parse=parse))
+    return moved

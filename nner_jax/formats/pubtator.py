@@ -39,10 +39,8 @@ def read_pubtator(text: Text, reading: Reading) -> Iterator[Document]:
         elif cells[2:] and not cells[1].isdecimal():
             source.note("relations, passed over")
         elif cells[4:]:
-            _, start_at, end_at, quoted, label, kb_id, *_ = *cells, None
-            mentions.append(
-                Mention(start_at, end_at, label, quoted, None, source.place, kb_id=kb_id)
-            )
+            mention = Mention(cells[1], cells[2], cells[4], cells[3], place=source.place)
+            mentions.append(mention._replace(kb_id="".join(cells[5:6])))
         else:
             raise source.error(
                 "a mention has an id, a start, an end, a text and a type, with tabs."

@@ -43,11 +43,7 @@ def excel_rows(file: File, reading: Reading, gaps: bool = False) -> Iterator[Row
             filled = (row for row in rows if any(map(str.strip, row[1])))
             for header in islice(filled, 1):
                 if sheet.sheet_state != "visible" or first not in (None, header[1]):
-                    reading.notes.add(
-                        "sheets that are hidden or have other columns, skipped",
-                        place,
-                        loses_document=True,
-                    )
+                    reading.notes.lose("hidden sheets, or with other columns, skipped", place)
                     break
                 yield from [header] * (first is None)
                 first = header[1]

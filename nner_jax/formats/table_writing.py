@@ -25,7 +25,7 @@ def entity_rows(
     width = len(COLUMNS) - (not any(row[-1] for row in first))
     for row in chain([COLUMNS], first, rows):
         if row is not COLUMNS and any(row[width:]):
-            notes.add("kb_ids that came too late to get a column", row[0], loses_document=True)
+            notes.lose("kb_ids that came too late to get a column", row[0])
         yield row[:width]
 
 
@@ -35,7 +35,7 @@ def _rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ..
             raise InputError(f"documents holds {brief(document)}, but takes only Documents.")
         if not document.entities:
             kind = "documents without entities, which have no row"
-            notes.add(kind, str(document.id), loses_document=True)
+            notes.lose(kind, str(document.id))
         for e in document.entities:
             yield document.id, e.start, e.end, e.label, e.text, e.score, e.kb_id
 
@@ -66,13 +66,12 @@ def write_parquet(documents: Iterable[Document], output: str, notes: Notes) -> N
         parquet.ParquetWriter(stream, schema) as writer,
     ):
         while group := list(islice(rows, _ROW_GROUP)):
-            columns = [
-                [x if x is None else str(x).encode(errors="backslashreplace") for x in cells]
-                if kind == "string"
-                else cells
-                for kind, cells in zip(kinds, zip(*group, strict=True), strict=False)
-            ]
-            writer.write_table(arrow.table(columns, schema=schema))
+            encoded = ([_encoded(str(row[0])), *map(_encoded, row[1:])] for row in group)
+            writer.write_table(arrow.table(list(zip(*encoded, strict=True)), schema=schema))
+
+
+def _encoded(cell: Any) -> Any:
+    return cell.encode(errors="backslashreplace") if isinstance(cell, str) else cell
 
 
 def to_frame(documents: Iterable[Document]) -> Any:

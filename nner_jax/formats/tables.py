@@ -91,9 +91,7 @@ def _features(metadata: Any) -> Any:
 
 def _plain(value: Any, feature: Any) -> Any:
     """As JSON can hold it, with the names of a `ClassLabel` for its numbers."""
-    while isinstance(feature, list) or (
-        isinstance(feature, dict) and "feature" in feature and "_type" in feature
-    ):
+    while isinstance(feature, list) or "feature" in (feature or {}):
         feature = feature["feature"] if isinstance(feature, dict) else next(iter(feature), None)
     feature = feature if isinstance(feature, dict) else {}
     if isinstance(value, dict):
@@ -117,16 +115,10 @@ def _documents(
     column = reading.text_column
     if sample and not column:
         place, first = sample[0]
-        longest = {
-            key: max(
-                (row[key] for _, row in sample if isinstance(row[key], str)), key=len, default=None
-            )
-            for key in first
-        }
-        plain = {key: _parsed(value) for key, value in longest.items()}
-        column = usual_key(
-            {x: plain[x] or "" for x in first if not isinstance(_parsed(first[x]), list)}
-        )
+        cells = {key: [x[key] for _, x in sample if isinstance(x[key], str)] for key in first}
+        plain = {key: _parsed(max(own, key=len, default=None)) for key, own in cells.items()}
+        single = [key for key in first if not isinstance(_parsed(first[key]), list)]
+        column = usual_key({key: plain[key] or "" for key in single})
         if not column and not {"tokens", "words", "passages"} & first.keys():
             column = obvious_key(plain, Source(place, "", reading))
 
@@ -153,20 +145,15 @@ def _records(rows: Iterator[Row], reading: Reading) -> Iterator[Placed]:
         return
     filled = [sum(map(bool, row)) for _, row in sample]
     usual = Counter(filled).most_common(1)[0][0]
-    titles = next((at for at, (_, row) in enumerate(sample) if not _is_title(row, usual)), 0)
+    titles = next((at for at, (_, row) in enumerate(sample[:10]) if not _is_title(row, usual)), 0)
     for place, _ in sample[:titles]:
-        reading.notes.add("lines above the header, skipped", place, loses_document=True)
+        reading.notes.lose("lines above the header, skipped", place)
     place, header = sample[titles]
     body = [row for _, row in sample[titles + 1 :]]
     # R gives the names of its rows no header cell.
-    if (
-        body
-        and all(
-            len(row) == len(header) + 1 and row[-1] and len(row[0].split()) == 1 for row in body
-        )
-        and header[1:] + body[1:]
-    ):
-        header = ["", *header] if body[0][0].isdecimal() or header[1:] else header
+    is_wider = all(len(row) == len(header) + 1 and " " not in row[0] for row in body)
+    if body[1:] and is_wider and all(row[-1] for row in body):
+        header = ["", *header]
     names = [name.strip() or f"column {number}" for number, name in enumerate(header, start=1)]
     is_unnamed = len(names) == 1 and names[0].lower() not in TEXT_KEYS
     if not reading.text_column and (is_unnamed or any(len(name.split()) > 4 for name in names)):
@@ -213,10 +200,8 @@ def _with_commas(literal: str) -> str:
     """NumPy prints none, and Python would join the strings of such a list into one."""
 
     def mended(found: re.Match[str]) -> str:
-        return (
-            found["value"] + "," * bool(found["gap"])
-            if found["value"]
-            else "None" * (found[0] == "nan")
-        )
+        if not found["value"]:
+            return "None" * (found[0] == "nan")
+        return found["value"] + "," * bool(found["gap"])
 
     return _NUMPY.sub(mended, literal.strip())

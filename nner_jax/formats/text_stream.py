@@ -28,10 +28,7 @@ _BINARY = {
     b"PK\3\4": "a ZIP or an Office file. A .zip or .xlsx must be named so; save any other as text",
     b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .xlsx, CSV or plain text",
     b"PAR1\x15": "Parquet. Name it .parquet, or pass --format=parquet",
-    **dict.fromkeys(
-        (b"BZh91", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"),
-        "compressed otherwise than by gzip or ZIP. Unpack it",
-    ),
+    **dict.fromkeys((b"BZh91", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"), "compressed. Unpack it"),
 }
 
 
@@ -78,11 +75,8 @@ def _decode(file: File, stated: str) -> Iterator[str]:
     with file.open() as (head, stream):
         found = str(chardet.detect(head)["encoding"]).lower()
         encoding = found if found in _MARKED + _UNMARKED * (not stated) else stated or "utf-8"
-        if (
-            (declared := _DECLARED.match(head))
-            and not stated
-            and (head.isascii() or found != "utf-8")
-        ):
+        declared = not stated and (head.isascii() or found != "utf-8") and _DECLARED.match(head)
+        if declared:
             encoding = declared[1].decode()
         for mark, kind in _BINARY.items():
             if head.startswith(mark) and not stated:

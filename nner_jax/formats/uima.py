@@ -17,7 +17,7 @@ from nner_jax.formats.xml import parse_xml
 
 CAS_JSON = re.compile(r'\{\s*"%(HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)"')
 _BUILT_IN = re.compile(r"(uima|de\.tudarmstadt\.ukp|org\.dkpro)\.(?!.*\.ner\.type\.)")
-_BOOKKEEPING = ("begin", "end", "sofa", "id", "%TYPE")
+_BOOKKEEPING = ("begin", "end", "sofa", "id", "%ID", "%TYPE")
 
 
 def read_xmi(text: Text, reading: Reading) -> Iterator[Document]:
@@ -38,21 +38,11 @@ def read_cas_json(text: Text, reading: Reading) -> Iterator[Document]:
         listed = field(json.loads(text.whole()), "%FEATURE_STRUCTURES", list, source)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{text.name}: not valid JSON ({error}).") from None
-    arrays = {
-        x.get("%ID"): x["%ELEMENTS"]
-        for x in listed
-        if field(x, "%TYPE", str, source) and "%ELEMENTS" in x
-    }
-    structures = [
-        {
-            key.lstrip("@"): arrays.get(x, x) if key[:1] == "@" else x
-            for key, x in each.items()
-            if key != "%ID"
-        }
-        | {"id": each.get("%ID")}
-        for each in listed
-    ]
-    yield _document(structures, text, reading)
+    by_id = {str(x.get("%ID")): x for x in listed if field(x, "%TYPE", str, source)}
+    for structure in listed:  # A feature with several values points to an array.
+        for key in [key for key in structure if key[:1] == "@"]:
+            structure[key[1:]] = by_id.get(str(structure.pop(key)), {}).get("%ELEMENTS")
+    yield _document(listed, text, reading)
 
 
 def _document(structures: Sequence[Record], text: Text, reading: Reading) -> Document:
@@ -75,14 +65,10 @@ def _layer(name: str, spans: Sequence[Record], source: Source) -> Iterator[Menti
         return
     feature = label_feature(name, [*features] or ["value"] * (name == "NamedEntity"), source)
     for span in spans:
-        start, labels = (
-            span.get("begin", 0),
-            span.get(feature) if feature else name,
-        )  # 0 is left out.
+        start, kb_id = span.get("begin", 0), span.get("identifier")  # A 0 is left out.
+        labels = span.get(feature) if feature else name
         listed: list[Any] = labels if isinstance(labels, list) else [labels]
         if not labels or str(start) == str(span["end"]):
             source.note(f"spans {'of no width' if labels else 'without a label'}, left out", name)
         else:
-            yield from (
-                Mention(start, span["end"], x, kb_id=span.get("identifier")) for x in listed
-            )
+            yield from (Mention(start, span["end"], label, kb_id=kb_id) for label in listed)

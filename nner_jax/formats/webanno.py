@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
 
 from nner_jax.document import Document
 from nner_jax.errors import brief
@@ -14,6 +13,7 @@ from nner_jax.formats.text_stream import Text
 SIGNATURE = "#FORMAT=WebAnno TSV 3"
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)\t?(.*)")
 _STACKED = re.compile(r"(?:\\.|[^\\|])+")
+_SLOT = re.compile(r"(\|ROLE_[^|]*+)(?!\|[^|]*\.)")
 _NUMBERED = re.compile(r"(.*)\[(\d+)\]")
 GRAMMAR = frozenset(
     """Chunk Lemma MorphologicalFeatures POS Paragraph SemArg SemPred Sentence SofaChangeAnnotation
@@ -31,9 +31,7 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
         source = Source(f"{text.name}:{number}", re.sub(r"(?i)\.tsv$", "", text.path), reading)
         if line.startswith("#T_SP="):
             # A slot takes a column for its roles and one for its targets, which may have no name.
-            listed = re.sub(
-                r"(\|ROLE_[^|]*+)(?!\|[^|]*\.)", r"\1|.", line.removeprefix("#T_SP=").strip()
-            )
+            listed = _SLOT.sub(r"\1|.", line.removeprefix("#T_SP=").strip())
             name, *features = filter(None, listed.split("|"))
             layers |= _layer(name.rpartition(".")[2], features, width, source)
             width += max(len(features), 1)
@@ -52,10 +50,9 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
             size, sentence = end, row[1]
         for column, (default, id_column) in layers.items():
             ids = _STACKED.findall("" if id_column is None else cells[id_column].strip())
-            for value, kb_id in zip(
-                _STACKED.findall(cells[column].strip()), chain(ids, repeat("*")), strict=False
-            ):
-                kb_id = re.sub(r"^[*_]?(\[\d+\])?$|\[\d+\]$", "", kb_id)
+            values = _STACKED.findall(cells[column].strip())
+            for value, kb_id in zip(values, ids + ["*"] * len(values), strict=False):
+                kb_id = _unescaped(re.sub(r"^[*_]?(\[\d+\])?$|\[\d+\]$", "", kb_id))
                 numbered = _NUMBERED.fullmatch(value)
                 label, index = numbered.groups() if numbered else (value, "")
                 label = default if label == "*" else label
@@ -63,9 +60,7 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
                     source.note("spans without a label, left out", row[5])
                 elif label != "_":
                     key = (column, index) if index else (column, number, label)
-                    begun = spans.get(
-                        key, Mention(start, end, _unescaped(label), kb_id=_unescaped(kb_id))
-                    )
+                    begun = spans.get(key, Mention(start, end, _unescaped(label), kb_id=kb_id))
                     spans[key] = begun._replace(end=max(end, begun.end))
     for empty in [key for key, span in spans.items() if span.start == span.end]:
         source._replace(place=text.name).note("spans of no width, left out", spans.pop(empty).label)

@@ -65,7 +65,7 @@ def _write_doccano(documents: Iterable[Document], output: str, notes: Notes) -> 
             print(json.dumps(record), file=spool)
             if depth(document.entities) > 1:
                 kind = "documents with nested entities, for which doccano must allow overlapping"
-                notes.add(kind, str(document.id), loses_document=True)
+                notes.lose(kind, str(document.id))
         spool.seek(0)
         stream.writelines(jsonl.to_line(keys | json.loads(line)) for line in spool)
 
@@ -80,10 +80,7 @@ def _write_tasks(documents: Iterable[Document], output: str, notes: Notes) -> No
 
 def _write_table(delimiter: str, documents: Iterable[Document], output: str, notes: Notes) -> None:
     with open_output(output) as stream:
-        if output.lower().endswith(
-            ".csv"
-        ):  # Without this mark, Excel takes it for another encoding.
-            stream.write("\ufeff")
+        stream.write("\ufeff" * output.lower().endswith(".csv"))  # Or Excel would not take UTF-8.
         write_delimited(entity_rows(documents, notes), stream, delimiter)
 
 

@@ -18,6 +18,3 @@ def head_class(config: Any) -> type[Head]:
     if config.kind == "rbm" and config.form in _RBM_FORMS:
         return _RBM_FORMS[config.form]
     return HEADS.get(config.kind) or load_part("head", config.kind)
-
-
-__all__ = ["HEADS", "Head", "ScoredSpans", "head_class"]

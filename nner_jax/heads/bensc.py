@@ -11,17 +11,10 @@ from jaxtyping import Array, Bool, Float
 from nner_jax.batching import Batch, Targets
 from nner_jax.config import BenscConfig
 from nner_jax.heads import candidates
+from nner_jax.heads import spans as tables
 from nner_jax.heads.base import Head
 from nner_jax.heads.span_vectors import BlockClassifier, PoolingClassifier
-from nner_jax.heads.spans import (
-    Candidates,
-    ScoredSpans,
-    at_last_word,
-    entity_table,
-    legal_spans,
-    top_spans,
-    unmarked_chances,
-)
+from nner_jax.heads.spans import Candidates, ScoredSpans, entity_table, legal_spans, top_spans
 
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
 
@@ -53,15 +46,13 @@ class BenscHead(Head):
         wanted, span_loss = candidates.word_targets(batch.targets, vectors.shape[1]), jnp.zeros(())
         if config.tasks == "both":
             starts, ends = jax.lax.stop_gradient(jax.nn.sigmoid(jnp.stack(logits[:2])))
-            span_loss, unmarked = self._span_loss(
-                vectors, batch, legal, _boundary_scores(starts, ends)
-            )
+            boundaries = _boundary_scores(starts, ends)
+            span_loss, unmarked = self._span_loss(vectors, batch, legal, boundaries)
             # Boundaries know no labels, so only the classifier can tell an unmarked entity's.
             if unmarked:
                 wanted = jnp.minimum(wanted + candidates.word_targets(unmarked, wanted.shape[2]), 1)
-        errors = (
-            nn.softplus(jnp.stack(logits)) - jnp.stack(logits) * wanted[: len(logits)]
-        )  # Cross-entropy.
+        stacked = jnp.stack(logits)
+        errors = nn.softplus(stacked) - stacked * wanted[: len(logits)]  # Cross-entropy.
         boundary_loss = jnp.where(batch.segments > 0, errors, 0).sum()
         if config.tasks == "boundaries":
             return boundary_loss
@@ -83,18 +74,15 @@ class BenscHead(Head):
             starts = jax.nn.sigmoid(self.start(vectors, training=False))
             ends = jax.nn.sigmoid(self.end(vectors, training=False))
             if self.config.prune_gaps:
-                gaps = (
-                    jax.nn.sigmoid(self.inside(vectors, training=False))
-                    < self.config.gap_probability
-                )
+                inside = jax.nn.sigmoid(self.inside(vectors, training=False))
+                gaps = inside < self.config.gap_probability
                 legal = legal_spans(candidates.between_gaps(batch.segments, gaps), width)
             boundaries = _boundary_scores(starts, ends)
             if self.config.score == "product":
                 priority = jnp.where(legal & (boundaries > threshold), boundaries, 0)
             else:  # The classifier alone judges the spans that it was trained to judge.
-                priority = (legal & (boundaries > self.config.candidate_threshold)).astype(
-                    jnp.float32
-                )
+                is_candidate = legal & (boundaries > self.config.candidate_threshold)
+                priority = is_candidate.astype(jnp.float32)
         found = candidates.no_spans(rows, capacity, self.label_count)
         by_word: Any = {"starts": starts, "ends": ends, "candidates": (priority > 0).sum(axis=2)}
         if self.config.tasks == "boundaries":  # Nothing can give a span its label.
@@ -140,7 +128,9 @@ class BenscHead(Head):
         wanted = candidates.label_targets(batch.targets, spans, self.label_count)
         likelihoods, unmarked = jax.nn.log_softmax(logits), None
         if batch.targets.unmarked is not None:
-            chances = unmarked_chances(batch.targets, spans.last[..., None], spans.first)[:, :, 0]
+            chances = tables.unmarked_chances(batch.targets, spans.last[..., None], spans.first)[
+                :, :, 0
+            ]
             unlisted = jax.nn.logsumexp(likelihoods + chances, axis=-1)
             missed = wanted[..., 0] * (1 - jnp.exp(likelihoods[..., 0] - unlisted))
             missed = jax.lax.stop_gradient(jnp.where(spans.priority > 0, missed, 0))
@@ -166,4 +156,4 @@ class WordClassifier(nn.Module):
 def _boundary_scores(
     starts: Float[Array, "R W"], ends: Float[Array, "R W"]
 ) -> Float[Array, "R W S"]:
-    return starts[..., None] * at_last_word(ends, ends.shape[1])
+    return starts[..., None] * tables.at_last_word(ends, ends.shape[1])

@@ -55,9 +55,8 @@ def word_targets(targets: Targets, width: int) -> Float[Array, "3 R W"]:
 
 def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Float[Array, "R K Y"]:
     """The wanted distribution of each of `spans`, with no entity first."""
-    same = (spans.first[..., None] == targets.first[:, None]) & (
-        spans.last[..., None] == targets.last[:, None]
-    )
+    same = spans.first[..., None] == targets.first[:, None]
+    same &= spans.last[..., None] == targets.last[:, None]
     weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
     labels = same.astype(weights.dtype) @ weights
     return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)

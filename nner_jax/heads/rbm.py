@@ -15,14 +15,7 @@ from nner_jax.config import RbmConfig
 from nner_jax.heads.base import Head
 from nner_jax.heads.derivations import Derivations, best_derivations
 from nner_jax.heads.span_network import SpanNetwork
-from nner_jax.heads.spans import (
-    ScoredSpans,
-    best_spans,
-    entity_table,
-    legal_spans,
-    span_loss,
-    usual_length,
-)
+from nner_jax.heads.spans import ScoredSpans, best_spans, entity_table, legal_spans, span_loss
 from nner_jax.layers.merging import Given
 
 _LONGEST_DEFAULT = 128
@@ -46,7 +39,8 @@ class RbmHead(Head):
     def create(
         cls, config: RbmConfig, label_count: int, corpus: Words, targets: Targets
     ) -> tuple[Head, dict[str, np.ndarray]]:
-        length = config.max_span_length or min(usual_length(targets), _LONGEST_DEFAULT)
+        usual = np.quantile(targets.last - targets.first + 1, 0.99, method="inverted_cdf")
+        length = config.max_span_length or min(int(usual), _LONGEST_DEFAULT)
         return cls(dataclasses.replace(config, max_span_length=length), label_count), {}
 
     @nn.nowrap
@@ -65,6 +59,10 @@ class RbmHead(Head):
     @property
     def max_span_length(self) -> int:
         return self.config.max_span_length
+
+    @property
+    def parses(self) -> bool:
+        return self.config.form != "no_chart"
 
     def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
         log_probabilities, cells = self(vectors, batch)

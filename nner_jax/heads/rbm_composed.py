@@ -13,10 +13,6 @@ from nner_jax.heads.spans import legal_spans, look_up
 
 
 class ComposedRbm(RbmHead):
-    @property
-    def parses(self) -> bool:
-        return True
-
     def right_share(
         self, lefts: Float[Array, "K C R W"], rights: Float[Array, "K C R W"]
     ) -> Float[Array, "K R W"]:

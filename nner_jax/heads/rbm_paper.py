@@ -40,10 +40,6 @@ class PrintedRbm(RbmHead):
         title = "Modification matrix: the probability that the row's type modifies the column's"
         return {title: np.asarray(jax.nn.softmax(params["modification"]))}
 
-    @property
-    def parses(self) -> bool:
-        return True
-
     def right_share(
         self, lefts: Float[Array, "K C R W"], rights: Float[Array, "K C R W"]
     ) -> Float[Array, "K R W"]:

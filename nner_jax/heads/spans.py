@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Int, Shaped
 
 from nner_jax.batching import Targets
@@ -130,8 +129,3 @@ def add_at(
 def entity_table(targets: Targets, width: int, lengths: int) -> Float[Array, "R W S"]:
     """The probability that each span is an entity."""
     return add_at(jnp.zeros((len(targets.first), width, lengths)), targets, targets.weight)
-
-
-def usual_length(targets: Targets) -> int:
-    """The length that covers 99% of the entities."""
-    return int(np.quantile(targets.last - targets.first + 1, 0.99, method="inverted_cdf"))

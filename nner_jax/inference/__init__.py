@@ -3,5 +3,3 @@
 from nner_jax.inference.model import Model
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.storage import load_predictors, save_predictors
-
-__all__ = ["Model", "Predictor", "load_predictors", "save_predictors"]

@@ -71,12 +71,8 @@ class Findings:
     def predictions(self, documents: Sequence[Document], overlap: str) -> Iterator[Prediction]:
         decoded = self._decoded(self._labels.scores, overlap)
         for index, (document, spans) in enumerate(zip(documents, decoded, strict=True)):
-            entities = tuple(
-                Entity(
-                    start, end, self._labels.names[label], document.text[start:end], score, *tree
-                )
-                for start, end, label, score, tree in spans
-            )
+            names, text = self._labels.names, document.text
+            entities = tuple(Entity(a, b, names[y], text[a:b], p, *t) for a, b, y, p, t in spans)
             if self._labels.combinations:  # A span's labels came best first.
                 entities = tuple(sorted(entities, key=reading_order))
             predicted = dataclasses.replace(document, entities=entities, discontinuous=0)
@@ -94,9 +90,7 @@ class Findings:
         kept = decode(first[span], last[span], rounded[span, column], overlap)
         span, column = span[kept], column[kept]
         first, last = first[span], last[span]
-        trees = [
-            self._trees.get(ends, ()) for ends in zip(first.tolist(), last.tolist(), strict=True)
-        ]
+        trees = [self._trees.get(x, ()) for x in zip(first.tolist(), last.tolist(), strict=True)]
         fields = words.starts[first], words.ends[last], column, rounded[span, column]
         spans = list(zip(*(field.tolist() for field in fields), trees, strict=True))
         edges = pairwise(np.searchsorted(first, words.document_edges).tolist())

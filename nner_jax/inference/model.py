@@ -1,8 +1,8 @@
 """A trained model."""
 
-import dataclasses
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
@@ -16,14 +16,9 @@ from nner_jax.config.validation import check_options
 from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike, new_folder
+from nner_jax.inference import storage
 from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
-from nner_jax.inference.storage import (
-    load_predictors,
-    pack_predictors,
-    save_predictors,
-    unpack_predictors,
-)
 from nner_jax.marking import COMPLETE, Marking, judged_part
 from nner_jax.names import Names, load_names
 from nner_jax.overlaps import compatible
@@ -87,19 +82,22 @@ class Model:
         self._change(overlap=overlap)
 
     def _change(self, **defaults: Any) -> None:
-        self.parts = [Part(dataclasses.replace(x, **defaults), labels) for x, labels in self.parts]
+        self.parts = [Part(replace(x, **defaults), labels) for x, labels in self.parts]
         self._name = uuid.uuid4().hex  # Or a worker would take it for the one that it has.
 
     @classmethod
     def load(cls, *names: PathLike | None) -> "Model":
         """Each adds the labels that those before it lack."""
         folders = list(map(model_folder.locate, names))
-        model = cls(*chain.from_iterable(map(load_predictors, folders)))
+        model = cls(*chain.from_iterable(map(storage.load_predictors, folders)))
         model.folders = folders
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._name, pack_predictors([part.predictor for part in self.parts]))
+        return _unpickle, (
+            self._name,
+            storage.pack_predictors([part.predictor for part in self.parts]),
+        )
 
     def __repr__(self) -> str:
         return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
@@ -119,9 +117,7 @@ class Model:
         "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
         its `head` and its `parse`. `names` is a table of names, which are found too.
         """
-        return list(
-            self.stream(texts, threshold=threshold, overlap=overlap, parse=parse, names=names)
-        )
+        return list(self.find(texts, threshold, overlap, parse, load_names(names)))
 
     def stream(
         self,
@@ -130,22 +126,30 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         parse: bool = False,
-        names: PathLike | Names | None = None,
+        names: PathLike | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
+        return self.find(texts, threshold, overlap, parse, load_names(names))
+
+    def find(
+        self,
+        texts: Texts,
+        threshold: float | None,
+        overlap: str | None,
+        parse: bool,
+        names: Names | None,
+    ) -> Iterator[Document]:
         check_options(threshold, overlap)
         if parse and not _parses(self.parts):
             raise InputError(
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
             )
-        listed = names if names is None or isinstance(names, Names) else load_names(names)
+        rule = overlap or ("any" if self.parts[1:] else self.overlap)
 
         def answer(chunk: list[Document], examples: list[Examples]) -> Iterable[Document]:
-            found = (
-                x.document for x in _run(self.parts, chunk, examples, threshold, overlap, parse)
-            )
-            usual = "any" if self.parts[1:] else self.overlap
-            return listed.added_to(list(found), overlap or usual) if listed else found
+            predictions = _run(self.parts, chunk, examples, threshold, overlap, parse)
+            found = (prediction.document for prediction in predictions)
+            return names.added_to(list(found), rule) if names else found
 
         return chain.from_iterable(starmap(answer, _chunks(self.parts, _as_documents(texts))))
 
@@ -160,30 +164,19 @@ class Model:
         Without `names` it holds no hashes of the entities and sentences that it learned from.
         """
         check_options(threshold, None)
-        predictors = [
-            dataclasses.replace(predictor, threshold=float(threshold or predictor.threshold))
-            for predictor, _ in self.parts
-        ]
+        changes: dict[str, Any] = {"threshold": float(threshold)} if threshold else {}
         if not names:
-            predictors = [
-                dataclasses.replace(x, seen=x.seen[:0], sentences=x.sentences[:0])
-                for x in predictors
-            ]
+            changes |= {"seen": self.predictor.seen[:0], "sentences": self.predictor.sentences[:0]}
         with new_folder(path) as folder:
-            save_predictors(predictors, folder)
+            storage.save_predictors([replace(x, **changes) for x, _ in self.parts], folder)
             # A card's scores and credits go with the weights.
             cards = [x for each in self.folders if (x := each / model_folder.CARD).exists()]
             card = b"\n".join(x.read_bytes() for x in cards) or model_card(self.labels, {}).encode()
             (folder / model_folder.CARD).write_bytes(card)
 
-    def score(
-        self,
-        documents: Sequence[Document],
-        threshold: float | None = None,
-        overlap: str | None = None,
-    ) -> Report:
+    def score(self, documents: Sequence[Document]) -> Report:
         scorer = Scorer()
-        for _ in self.judge(documents, scorer, threshold, overlap):
+        for _ in self.judge(documents, scorer):
             pass
         return scorer.report()
 
@@ -204,12 +197,9 @@ class Model:
         check_options(threshold, overlap)
         # Annotations for one part's labels say nothing of another's.
         marked = {entity.label for document in documents for entity in document.entities}
-        parts = [
-            part for part in self.parts if marked.intersection(marking.names(part.labels))
-        ] or self.parts
-        if unmarked := [
-            x for part in self.parts if part not in parts for x in marking.names(part.labels)
-        ]:
+        named = [(part, marking.names(part.labels)) for part in self.parts]
+        parts = [part for part, names in named if marked.intersection(names)] or self.parts
+        if unmarked := [name for part, names in named if part not in parts for name in names]:
             scorer.facts["unscored_labels"] = unmarked
         parse = in_full and _parses(parts) and any(e.head for d in documents for e in d.entities)
         if all(len(part.predictor.seen) for part in parts):
@@ -221,18 +211,12 @@ class Model:
             for reason, count in _out_of_reach(parts, chunk, examples, marking).items():
                 unreachable[reason] += count
             predictions = _run(parts, chunk, examples, threshold, overlap, parse)
-            weakest = (
-                _run(parts, chunk, examples, LOWEST_THRESHOLD, overlap, False) if in_full else None
-            )
+            weakest = in_full and _run(parts, chunk, examples, LOWEST_THRESHOLD, overlap, False)
             for gold, prediction in zip(chunk, predictions, strict=True):
-                found = judged_part(gold, marking.relabelled(prediction.document))
-                weaker = (
-                    judged_part(gold, marking.relabelled(next(weakest).document))
-                    if weakest
-                    else None
-                )
+                both = [prediction, next(weakest)] if weakest else [prediction]
+                found, *weaker = (judged_part(gold, marking.relabelled(x.document)) for x in both)
                 is_whole = found is prediction.document  # Boundaries know no labels.
-                scorer.add(gold, prediction if is_whole else Prediction(found), weaker)
+                scorer.add(gold, prediction if is_whole else Prediction(found), *weaker)
                 yield found
 
     def matrices(self) -> dict[str, dict[str, dict[str, float]]]:
@@ -252,7 +236,7 @@ _last_unpickled: dict[str, Model] = {}
 
 def _unpickle(name: str, packed: Any) -> Model:
     if (model := _last_unpickled.get(name)) is None:
-        model = Model(*unpack_predictors(packed))
+        model = Model(*storage.unpack_predictors(packed))
         _last_unpickled.clear()
         _last_unpickled[name] = model
     return model
@@ -301,7 +285,7 @@ def _united(parts: Sequence[Part], found: Sequence[Prediction], overlap: str) ->
         if entity.label in part.labels
     ]
     ordered = compatible(entities, [entity.score or 0 for entity in entities], overlap)
-    return Prediction(dataclasses.replace(found[0].document, entities=ordered))
+    return Prediction(replace(found[0].document, entities=ordered))
 
 
 def _out_of_reach(
@@ -311,9 +295,7 @@ def _out_of_reach(
     marking: Marking,
 ) -> dict[str, int]:
     """An entity is judged by the part that has its label."""
-    owners = {
-        name: index for index, part in enumerate(parts) for name in marking.names(part.labels)
-    }
+    owners = {x: index for index, part in enumerate(parts) for x in marking.names(part.labels)}
     owner = np.array([owners.get(e.label, 0) for d in documents for e in d.entities], int)
     reasons = [
         out_of_reach(own, documents, marking.names(labels), predictor.network.head.max_span_length)

@@ -25,6 +25,8 @@ from nner_jax.model_folder import Saved
 from nner_jax.network import Network
 from nner_jax.text import TextRules
 
+_PLAIN = ("overlap", "abbreviations", "row_length")
+
 
 def save_predictors(
     predictors: Sequence[Predictor], folder: epath.Path, compact: bool = False
@@ -60,9 +62,7 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         "labels": predictor.labels.names,
         "combinations": predictor.labels.combinations,
         "kept": kept,
-        "overlap": predictor.overlap,
-        "abbreviations": predictor.abbreviations,
-        "row_length": predictor.row_length,
+        **{key: getattr(predictor, key) for key in _PLAIN},
         "text": dataclasses.asdict(predictor.text),
         "packages": {
             section: entry_points.package_of(section, part.config.kind)
@@ -72,10 +72,8 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         **{section: dataclasses.asdict(part.config) for section, part in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
-    tensors = flatten_dict(predictor.variables, sep="/") | {
-        "seen": predictor.seen,
-        "sentences": predictor.sentences,
-    }
+    hashes = {"seen": predictor.seen, "sentences": predictor.sentences}
+    tensors = flatten_dict(predictor.variables, sep="/") | hashes
     return Saved(description, predictor.threshold, tensors)
 
 
@@ -97,21 +95,15 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
     variables = unflatten_dict(tensors, sep="/")
     seen = variables.pop("seen", np.zeros(0, np.uint32))
     sentences = variables.pop("sentences", np.zeros(0, np.uint64))
+    lexicon, text = description["lexicon"], description["text"]
     return Predictor(
-        network=Network(
-            encoder_class(encoder.kind).from_json(encoder, description["lexicon"]),
-            head,
-        ),
+        network=Network(encoder_class(encoder.kind).from_json(encoder, lexicon), head),
         variables=place_whole(variables, mesh),
         labels=labels,
-        overlap=description["overlap"],
         threshold=threshold,
-        row_length=description["row_length"],
         mesh=mesh,
-        text=TextRules(
-            **description["text"] | {"scripts": tuple(description["text"].get("scripts", ()))}
-        ),
+        text=TextRules(**text | {"scripts": tuple(text.get("scripts", ()))}),
         seen=seen,
         sentences=sentences,
-        abbreviations=description["abbreviations"],
+        **{key: description[key] for key in _PLAIN},
     )

@@ -59,14 +59,13 @@ def initial_vectors(
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
 
 
-def fingerprint_vectors(config: LstmConfig) -> str:
+def fingerprint_vectors(name: str) -> str:
     """Of a file or a folder. A name on the hub has none."""
-    path = as_path(config.vectors)
-    if config.vectors and model_folder.names_model(config.vectors):
-        return model_folder.fingerprint(model_folder.locate(config.vectors, "encoder.vectors"))
-    digest, files = hashlib.sha256(), children(path) or [path]
-    if not (config.vectors and path.exists()):
+    if name and model_folder.names_model(name):
+        return model_folder.fingerprint(model_folder.locate(name))
+    if not (name and (path := as_path(name)).exists()):
         return ""
+    digest, files = hashlib.sha256(), children(path) or [path]
     for file in (file for file in files if not file.is_dir()):
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -121,11 +120,8 @@ def _from_pieces(
     def knows(word: str) -> bool:
         """An English vocabulary has letters of other scripts, but has learned little of them."""
         (pieces,) = split_into_pieces(tokenizer, [word])
-        return (
-            len(pieces) == 1
-            and pieces != [unknown]
-            and (word.isascii() or config.vectors != MINILM)
-        )
+        is_learned = word.isascii() or config.vectors != MINILM
+        return len(pieces) == 1 and pieces != [unknown] and is_learned
 
     warn_if_foreign(config.vectors, words, knows)
     table = table - table.mean(axis=0)

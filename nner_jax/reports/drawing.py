@@ -27,20 +27,14 @@ def hue(label: str) -> int:
 
 def caption(entity: Entity, number: int | None = None) -> str:
     """Its label, its score, and the number of its tree."""
-    label = (
-        entity.label
-        if len(entity.label) <= _LONGEST_CAPTION
-        else entity.label[: _LONGEST_CAPTION - 1] + "…"
-    )
+    label = entity.label[:_LONGEST_CAPTION] + "…" * (len(entity.label) > _LONGEST_CAPTION)
     score = "" if entity.score is None else f" {entity.score:.2f}".replace(" 0.", " .")
     return f"{label}{score}{f' #{number}' * bool(number)}"
 
 
 def trees(entities: Sequence[Entity]) -> dict[Entity, int]:
     """Numbers those that have a parse of several words."""
-    parsed = (
-        entity for entity in entities if entity.parse and not isinstance(entity.parse[0], int)
-    )
+    parsed = (e for e in entities if e.parse and not isinstance(e.parse[0], int))
     return {entity: number for number, entity in enumerate(parsed, start=1)}
 
 

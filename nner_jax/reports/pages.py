@@ -86,8 +86,5 @@ def _templates() -> Any:
 def _cells(mistake: Mistake) -> list[tuple[str, str]]:
     """Where the confusion matrix counts it."""
     gold, predicted = (x.label if x else NONE for x in (mistake.gold, mistake.predicted))
-    return (
-        [(gold, NONE), (NONE, predicted)]
-        if mistake.kind == "wrong boundary"
-        else [(gold, predicted)]
-    )
+    is_apart = mistake.kind == "wrong boundary"
+    return [(gold, NONE), (NONE, predicted)] if is_apart else [(gold, predicted)]

@@ -78,9 +78,5 @@ def _lengths(by_length: Report) -> Report:
 
 def _row(name: str, scores: Mapping[str, Any]) -> list[str]:
     shares = [f"{100 * scores[key]:.2f}" for key in ("precision", "recall", "f1")]
-    return [
-        name,
-        *shares,
-        interval(scores),
-        *(str(scores[key]) for key in ("gold", "predicted", "correct")),
-    ]
+    counts = [str(scores[key]) for key in ("gold", "predicted", "correct")]
+    return [name, *shares, interval(scores), *counts]

@@ -4,15 +4,3 @@ from nner_jax.scoring.counts import Counts
 from nner_jax.scoring.pairing import score_predictions
 from nner_jax.scoring.scorer import Boundaries, Prediction, Report, Scorer
 from nner_jax.scoring.threshold import LOWEST_THRESHOLD, USUAL_THRESHOLD, choose_threshold
-
-__all__ = [
-    "LOWEST_THRESHOLD",
-    "USUAL_THRESHOLD",
-    "Boundaries",
-    "Counts",
-    "Prediction",
-    "Report",
-    "Scorer",
-    "choose_threshold",
-    "score_predictions",
-]

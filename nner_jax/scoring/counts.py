@@ -14,9 +14,5 @@ class Counts:
         return 2 * self.correct / max(self.gold + self.predicted, 1)
 
     def scores(self) -> dict[str, float]:
-        return {
-            "precision": self.correct / max(self.predicted, 1),
-            "recall": self.correct / max(self.gold, 1),
-            "f1": self.f1,
-            **vars(self),
-        }
+        precision, recall = (self.correct / max(total, 1) for total in (self.predicted, self.gold))
+        return {"precision": precision, "recall": recall, "f1": self.f1, **vars(self)}

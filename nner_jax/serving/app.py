@@ -106,9 +106,8 @@ def create_app(model: Finder, version: str) -> FastAPI:
             body = await _body(request, MOST_TASK_BYTES)
             project = read_project(body.get("label_config"), model.labels)
             found = await find(request, project.documents(body.pop("tasks", None)))
-        return await _aside(
-            found, lambda: _json({"results": [project.prediction(x, version) for x in found]})
-        )
+        results = (project.prediction(each, version) for each in found)
+        return await _aside(found, lambda: _json({"results": list(results)}))
 
     @app.post("/webhook")
     @app.post("/train")

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -45,9 +46,8 @@ class Batcher:
     ) -> list[Document]:
         """If it is cancelled, its work ends before the next batch."""
         size = sum(len(document.text) + 1 for document in documents)
-        lane, room = next(
-            (x, y[1]) for x, y in zip(self._lanes, LANES, strict=True) if size <= y[0]
-        )
+        index = bisect_left(LANES, (size, 0))
+        lane, (_, room) = self._lanes[index], LANES[index]
         is_full = lane.waiting and size + sum(each.size for each in lane.waiting) > room
         if is_full or self.waiting() >= MOST_WAITING:
             raise BusyError

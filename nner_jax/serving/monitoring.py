@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable
 
-import prometheus_client as prometheus
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 log = logging.getLogger(__name__)
@@ -15,16 +15,12 @@ _VALUE = re.compile(r"(?s) is .*, but(?= must)|(?<=key|lap|ad:) ['\"[{].*|(?<=JS
 
 class Metrics:
     def __init__(self, waiting: Callable[[], int]) -> None:
-        self.registry = registry = prometheus.CollectorRegistry()
-        prometheus.ProcessCollector(registry=registry)
-        self.requests = prometheus.Counter(
-            "nner_requests", "Requests", ["route", "status"], registry=registry
-        )
-        self.seconds = prometheus.Histogram(
-            "nner_request_seconds", "Time to answer", ["route"], registry=registry
-        )
-        self.characters = prometheus.Counter("nner_characters", "Text answered", registry=registry)
-        gauge = prometheus.Gauge("nner_waiting_requests", "Not yet begun", registry=registry)
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter("nner_requests", "Requests", ["route", "status"], registry=registry)
+        self.seconds = Histogram("nner_request_seconds", "Time taken", ["route"], registry=registry)
+        self.characters = Counter("nner_characters", "Text answered", registry=registry)
+        gauge = Gauge("nner_waiting_requests", "Not yet begun", registry=registry)
         gauge.set_function(waiting)
 
 
@@ -51,15 +47,7 @@ class Monitored:
             route = getattr(scope.get("route"), "path", "other")  # A path itself could be any text.
             self._metrics.requests.labels(route, status).inc()
             self._metrics.seconds.labels(route).observe(seconds)
-            log.log(
-                logging.INFO if status < 400 else logging.WARNING,
-                "%s %s %s %d %.0f ms%s",
-                *(
-                    (scope.get("client") or "-")[0],
-                    scope["method"][:10],
-                    route,
-                    status,
-                    1000 * seconds,
-                ),
-                f": {_VALUE.sub('', scope['refusal'])}" if "refusal" in scope else "",
-            )
+            cause = f": {_VALUE.sub('', scope['refusal'])}" if "refusal" in scope else ""
+            client, method = (scope.get("client") or "-")[0], scope["method"][:10]
+            say = log.info if status < 400 else log.warning
+            say("%s %s %s %d %.0f ms%s", client, method, route, status, 1000 * seconds, cause)

@@ -26,7 +26,7 @@ def serve(load: Callable[[], Finder], host: str, port: int) -> None:
         model = load()
         log.info("Compiling")
         model.warm_up()
-        version = f"{MODEL_VERSION}-{model.fingerprint()[:8]}"
+        version = f"{MODEL_VERSION}-{model.fingerprint()}"
         config = uvicorn.Config(
             create_app(model, version),
             log_level="warning",

@@ -3,5 +3,3 @@
 from nner_jax.text.rules import TextRules
 from nner_jax.text.sentences import sentence_breaks
 from nner_jax.text.tokeniser import count_words, split_words
-
-__all__ = ["TextRules", "count_words", "sentence_breaks", "split_words"]

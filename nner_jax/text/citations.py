@@ -27,10 +27,8 @@ def citations(text: str) -> Iterator[Span]:
 
 def _is_citation(text: str, found: regex.Match[str]) -> bool:
     """For plain digits, which may also be decimals, or part of a name such as PU.1."""
-    term, following = (
-        _TERM.findall(text, max(0, found.start() - 30), found.start())[0],
-        found["next"] or "",
-    )
+    term = _TERM.findall(text, max(0, found.start() - 30), found.start())[0]
+    following = found["next"] or ""
     if term.lower().lstrip("([") in _NUMBERED or (following.isalpha() and following.islower()):
         return False
     if _PLAIN_END.search(term) or not found[0][1].isdecimal():

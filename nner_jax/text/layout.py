@@ -44,11 +44,8 @@ def _in_block(lines: Sequence[str], starts: Sequence[int]) -> Iterator[int]:
     for index in range(1, len(lines)):  # A lone mark may be a wrapped dash, or a number.
         if bullets[index] and sum(map(bool, _around(bullets, index))) == 1:
             bullets[index] = None if _may_wrap(lines, index) else bullets[index]
-    firsts = [0] + [
-        index
-        for index in range(1, len(lines))
-        if bullets[index] or has_cells[index] or has_cells[index - 1] or not _may_wrap(lines, index)
-    ]
+    goes_on = (not (bullets[x] or any(has_cells[x - 1 : x + 1])) for x in range(1, len(lines)))
+    firsts = [0] + [x for x, may in enumerate(goes_on, 1) if not (may and _may_wrap(lines, x))]
     for first, stop in zip(firsts, [*firsts[1:], len(lines)], strict=True):
         is_prose = _is_prose(lines[first:stop])
         for index in range(first, first + 1 if is_prose else stop):

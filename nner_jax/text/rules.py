@@ -55,12 +55,9 @@ class TextRules:
         """A model reads emoji, marks and parts of words only if its entities need them."""
         names = (entity.text for document in documents for entity in document.entities)
         has_emoji = any(not name.isascii() and EMOJI.search(name) for name in names)
-        has_markup, cuts_urls = (
-            any(map(x, documents)) for x in (_has_markup_at_an_edge, _cuts_a_url)
-        )
-        return cls(
-            True, not has_emoji, not has_markup, True, True, not cuts_urls, _cut_scripts(documents)
-        )
+        skips = not has_emoji, not any(map(_has_markup_at_an_edge, documents))
+        whole_urls = not any(map(_cuts_a_url, documents))
+        return cls(True, *skips, True, whole_urls=whole_urls, scripts=_cut_scripts(documents))
 
     def skipped(self, text: str, is_raw: bool = True) -> list[Span]:
         """The stretches of `text` that the model does not see."""

@@ -43,7 +43,6 @@ _NEAR = 1000  # Characters.
 def sentence_breaks(
     document: Document,
     word_starts: Sequence[int],
-    *,
     keep_entities_whole: bool,
     rules: TextRules = TextRules(letter_ends=True),
 ) -> set[int]:
@@ -85,20 +84,12 @@ def _ends_sentence(text: str, found: regex.Match[str], rules: TextRules) -> bool
     previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
     if previous.lower() in _ABBREVIATIONS and not previous.isupper():
         return following in OPENERS and previous.lower() in ("no", "al")
-    if (
-        rules.layout
-        and not previous.isascii()
-        and _CYRILLIC.search(text[max(0, found.start() - 9) : found.start()])
-    ):
+    if rules.layout and _CYRILLIC.search(text[max(0, found.start() - 9) : found.start()]):
         return False
     if rules.layout and previous in ("г", "гг"):
         return following.istitle()
-    if (
-        rules.letter_ends
-        and len(previous) == 1
-        and following
-        and _is_no_initial(text, found, following)
-    ):
+    is_letter = rules.letter_ends and len(previous) == 1
+    if is_letter and following and _is_no_initial(text, found, following):
         return True
     if previous.lower() in _FINAL_ABBREVIATIONS or _INITIALS.fullmatch(previous):
         return following in OPENERS

@@ -68,8 +68,5 @@ def count_words(text: str) -> int:
 
 
 def is_inside_word(text: str, offset: int) -> bool:
-    return (
-        offset > 0
-        and text[offset - 1 : offset].isalnum()
-        and bool(_IN_WORD.match(text, offset - 1))
-    )
+    follows_letter = offset > 0 and text[offset - 1 : offset].isalnum()
+    return follows_letter and bool(_IN_WORD.match(text, offset - 1))

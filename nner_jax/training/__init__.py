@@ -2,5 +2,3 @@
 
 from nner_jax.training.job import train
 from nner_jax.training.pretraining import pretrain
-
-__all__ = ["pretrain", "train"]

@@ -41,9 +41,8 @@ def uncovered_labels(config: DataConfig) -> Iterator[str]:
     entries = [x for x in entries if isinstance(x.path, str) and x.path != "-"]
     counts, sizes = [], []
     for entry in entries if entries[1:] else ():
-        own = read_source(
-            str(entry.path), reading_of(config), config.corpus_dir, config.split_lists
-        )
+        folders = config.corpus_dir, config.split_lists
+        own = read_source(str(entry.path), reading_of(config), *folders)
         documents = list(map(entry.marking.relabelled, own))
         counts.append(Counter(entity.label for each in documents for entity in each.entities))
         sizes.append(sum(len(document.text) for document in documents))
@@ -54,11 +53,8 @@ def uncovered_labels(config: DataConfig) -> Iterator[str]:
             for label, count in other.items()
             if min(count, count * size / other_size) >= EXPECTED and not found[label]
         }
-        if (
-            found
-            and not entry.marking.labels
-            and (absent := set(filter(entry.marking.covers, absent)))
-        ):
+        absent = set(filter(entry.marking.covers, absent))
+        if found and absent and not entry.marking.labels:
             mapping = sources_to_save((entry,))[0] | {"labels": sorted(found)}
             yield (
                 f"{entry.path} has no {', '.join(sorted(absent))}, which other files often have, "
@@ -67,17 +63,15 @@ def uncovered_labels(config: DataConfig) -> Iterator[str]:
             )
 
 
-def before_training(splits: Splits, others: Sequence[Source] = ()) -> Iterator[str]:
+def before_training(splits: Splits, others: Sequence[Source], config: DataConfig) -> Iterator[str]:
+    yield from uncovered_labels(config)
     if any(marking_of(document).partial is True for document in (*splits.dev, *splits.test)):
         yield "Partial gold counts an unmarked entity as a mistake, so its precision is too low."
     taught = {label for source in others for label in source.labels.names}
     counts = Counter(entity.label for document in splits.train for entity in document.entities)
     counts.update({e.label: 0 for document in splits.dev for e in document.entities})
-    if rare := [
-        f"{label} ({n})"
-        for label, n in sorted(counts.items())
-        if n < FEW_EXAMPLES and label not in taught
-    ]:
+    counts = Counter({label: n for label, n in counts.items() if label not in taught})
+    if rare := [f"{label} ({n})" for label, n in sorted(counts.items()) if n < FEW_EXAMPLES]:
         yield (
             f"Labels with under {FEW_EXAMPLES} training examples will seldom be found: "
             f"{', '.join(rare)}. Annotate more of them, or merge them into others."
@@ -120,9 +114,8 @@ def _cause(train: Sequence[Document], model: Model, dev: Report) -> str:
 
 
 def _better_start(train: Sequence[Document]) -> str:
-    description = json.loads(
-        (model_folder.BUNDLED_MODELS / "genia" / model_folder.DESCRIPTION).read_bytes()
-    )
+    path = model_folder.BUNDLED_MODELS / "genia" / model_folder.DESCRIPTION
+    description = json.loads(path.read_bytes())
     known, words = description["lexicon"]["words"], split_documents(train)
     spelled = [words.spellings[form].lower() for form in words.forms]
     spelled = [word for word in spelled if word.isalpha()]

@@ -15,40 +15,30 @@ from nner_jax.errors import InputError
 from nner_jax.marking import marking_of
 from nner_jax.overlaps import overlap_in
 from nner_jax.scoring.seen import hash_names, hash_sentences
-from nner_jax.training.sources import (
-    PARTIAL_THRESHOLD,
-    TAUGHT,
-    Course,
-    Pace,
-    Packing,
-    Source,
-    Syllabus,
-)
+from nner_jax.training.sources import TAUGHT, Course, Pace, Packing, Source, Syllabus
+
+PARTIAL_THRESHOLD = 0.5  # Partial sources make a model bolder.
+
+Documents = Sequence[Document]
 
 
 class Annotations(Source):
     pace = Pace(2000, 2, 60)
 
     def __init__(
-        self,
-        documents: Sequence[Document],
-        name: str = "data.train",
-        rules: Rules = Rules(),
-        dev: Sequence[Document] = (),
+        self, documents: Documents, name: str = "", rules: Rules = Rules(), dev: Documents = ()
     ) -> None:
         """`dev` only helps to tell whether the labels follow abbreviations."""
         self._documents, self.name = documents, name
         self.labels = Labels.of(documents, rules.combinations)
         whole = {x for x in map(marking_of, documents) if not x.partial}
-        self.complete = {
-            label for label in self.labels.names if any(x.covers(label) for x in whole)
-        }
+        self.complete = {x for x in self.labels.names if any(each.covers(x) for each in whole)}
         self.overlap, self.abbreviations = overlap_in(documents), are_borne_out([*documents, *dev])
         self.seen, self.sentences = hash_names(documents), np.unique(hash_sentences(documents))
         if all(marking_of(document).partial is True for document in documents):
             self.threshold = PARTIAL_THRESHOLD
 
-    def sample(self) -> Sequence[Document]:
+    def sample(self) -> Documents:
         return self._documents
 
     def targets(self, words: Words, syllabus: Syllabus) -> Targets:
@@ -68,12 +58,11 @@ class Annotations(Source):
         for weight, documents in by_weight.items():
             words = split_documents(documents, syllabus.text, keep_entities_whole=True)
             if len(words.forms):
-                courses.append(
-                    _Epochs(words, self._targets(documents, words, syllabus), packing, weight)
-                )
+                targets = self._targets(documents, words, syllabus)
+                courses.append(_Epochs(words, targets, packing, weight))
         return courses
 
-    def _targets(self, documents: Sequence[Document], words: Words, syllabus: Syllabus) -> Targets:
+    def _targets(self, documents: Documents, words: Words, syllabus: Syllabus) -> Targets:
         unmarked = syllabus.unmarked(list(map(marking_of, documents)), self.labels.names)
         return self._spans(words, documents, syllabus.labels)._replace(unmarked=unmarked)
 
@@ -86,7 +75,7 @@ class Predictions(Annotations):
     pace = TAUGHT
 
     @staticmethod
-    def _spans(words: Words, documents: Sequence[Document], labels: Labels) -> Targets:
+    def _spans(words: Words, documents: Documents, labels: Labels) -> Targets:
         return soft_targets(words, documents, [answers_in(x, labels) for x in documents], labels)
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from jaxtyping import Bool, Int, UInt64
@@ -26,10 +27,8 @@ class Copies:
     def among(self, words: Words, documents: Sequence[Document]) -> Bool[np.ndarray, " sentences"]:
         is_copy = np.zeros(len(words.sentence_edges) - 1, bool)
         if any(map(len, self._known)):
-            for known, (size, hashes, whole, sentences) in zip(
-                self._known, _runs(words, documents), strict=True
-            ):
-                if len(known):
+            for size, hashes, whole, sentences in _runs(words, documents):
+                if len(known := self._known[size - 1]):
                     is_known = known[np.searchsorted(known, hashes) % len(known)] == hashes
                     is_copy[sentences[is_known & (whole | (size >= TELLING))]] = True
         return is_copy
@@ -48,9 +47,7 @@ def _runs(
     by_form = np.array([zlib.crc32(x.encode(errors="replace")) for x in spellings], np.uint64)
     may_begin = words.begins_sentence.copy()
     may_begin[1:] |= np.array([word in ".!?" for word in words.spellings], bool)[words.forms]
-    for document, first, stop in zip(
-        documents, words.document_edges, words.document_edges[1:], strict=False
-    ):
+    for document, (first, stop) in zip(documents, pairwise(words.document_edges), strict=True):
         if "\n" in document.text:
             lines = np.cumsum([len(line) + 1 for line in document.text.split("\n")])
             may_begin[first + np.searchsorted(words.starts[first:stop], lines)] = True

@@ -9,16 +9,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from jax.sharding import Mesh
 
-from nner_jax.batching import (
-    Examples,
-    Labels,
-    Rows,
-    Targets,
-    Words,
-    choose_row_length,
-    pack,
-    split_documents,
-)
+from nner_jax.batching import Examples, Labels, Rows, Targets, Words, split_documents
+from nner_jax.batching.packing import choose_row_length, pack
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import Config
 from nner_jax.config.versions import Rules
@@ -79,9 +71,7 @@ class Experiment:
             self.text = dataclasses.replace(self.text, layout=False, scripts=())
         complete = {label for source in sources for label in source.complete}
         syllabus = Syllabus(self.labels, self.text, complete, rules.coverage)
-        if getattr(config.head, "tasks", "") == "boundaries" and not complete >= set(
-            self.labels.names
-        ):
+        if getattr(config.head, "tasks", "") == "boundaries" and {*self.labels.names} - complete:
             raise InputError("config: head.tasks=boundaries needs labels that are marked in full.")
 
         parts = [split_documents(x, self.text, keep_entities_whole=True) for x in samples]
@@ -98,10 +88,8 @@ class Experiment:
 
         slots = self.examples.passages.slots
         self.row_length = config.batch.row_length or choose_row_length(slots)
-        batch_slots = min(
-            BATCH_SLOTS,
-            int(slots.sum() * len(corpus.forms) / len(words.forms)) // BATCHES_PER_EPOCH,
-        )
+        all_slots = int(slots.sum() * len(corpus.forms) / len(words.forms))
+        batch_slots = min(BATCH_SLOTS, all_slots // BATCHES_PER_EPOCH)
         rows = config.batch.rows or max(2, batch_slots // self.row_length)
         self.plan = pack(slots, self.row_length, rows)
         packing = Packing(self.network.encoder.lexicon, self.row_length, rows, config.seed)
@@ -124,10 +112,7 @@ class Experiment:
             together = ", ".join(map(" + ".join, self.labels.combinations))
             log.info("Labels that are learned together on one span: %s", together)
         if self.text.scripts:
-            log.info(
-                "Entities end inside words, so %s is read letter by letter",
-                ", ".join(self.text.scripts),
-            )
+            log.info("Read letter by letter, as its entities are: %s", ", ".join(self.text.scripts))
         if self.abbreviations:
             log.info("The labels follow abbreviations, and so will the model")
         if head.max_span_length:

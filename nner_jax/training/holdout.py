@@ -40,10 +40,8 @@ def folds_of(documents: Sequence[Document], count: int, seed: int) -> list[Sides
     documents, lots, annotated = _divisible(documents, seed, count, f"make {count} data.folds")
     dealt = [*annotated, *sorted(set(lots).difference(annotated))]
     folds = {lot: place % count for place, lot in enumerate(dealt)}
-    return [
-        _with(partial, _sides(documents, [folds[lot] == fold for lot in lots]))
-        for fold in range(count)
-    ]
+    sides = (_sides(documents, [folds[lot] == fold for lot in lots]) for fold in range(count))
+    return [_with(partial, each) for each in sides]
 
 
 def hold_out_by_shuffle(documents: Sequence[Document], share: float, seed: int) -> Sides:

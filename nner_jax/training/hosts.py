@@ -26,18 +26,15 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def joined(
-    detect: bool, coordinator: str | None, processes: int | None, process_id: int | None
+    detect: bool | None, coordinator: str | None, processes: int | None, process_id: int | None
 ) -> Iterator[None]:
     """Joins the other hosts, if any: at `coordinator`, or by JAX's detection of pods and Slurm."""
     manual = (coordinator, processes, process_id) != (None, None, None)
     if not (detect or manual):
         yield
         return
-    if manual and not (
-        not detect
-        and re.fullmatch(r".+:\d+", coordinator or "")
-        and process_id in range(processes or 0)
-    ):
+    is_whole = re.fullmatch(r".+:\d+", coordinator or "") and process_id in range(processes or 0)
+    if manual and (detect or not is_whole):
         raise InputError(
             "several hosts need either --distributed alone, or all of --coordinator=HOST:PORT, "
             "--num_processes=N and --process_id=I, with I from 0 to N-1."

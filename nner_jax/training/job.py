@@ -4,7 +4,6 @@ import functools
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 
 import jax
 from etils import epath
@@ -50,21 +49,16 @@ def train(
             gold = [Annotations(documents, name, rules, splits.dev)] if documents else []
             return Experiment(config, [*gold, *others], origin, rules)
 
-        for line in chain(
-            advice.uncovered_labels(config.data), advice.before_training(splits, others)
-        ):
+        for line in advice.before_training(splits, others, config.data):
             log.warning("%s", line)
         leaks = count_leaks(splits, folds, [*others, *(origin.predictors if origin else ())])
+        dev = _cross_validate(experiment_on, folds, folder / "folds") if folds else None
         if folds:
-            dev: Report | None = _cross_validate(experiment_on, folds, folder / "folds")
             log.info("Training on all the data")
-            threshold = dev["threshold"] if dev and _decisive(splits.train) else None
-            fit(experiment_on(splits.train), folder, (), threshold, profile_steps)
-        else:
-            fit(experiment_on(splits.train), folder, _decisive(splits.dev), None, profile_steps)
+        threshold = dev["threshold"] if dev and _decisive(splits.train) else None
+        fit(experiment_on(splits.train), folder, _decisive(splits.dev), threshold, profile_steps)
         model = _load(folder)
-        if not folds:
-            dev = model.score(splits.dev) if splits.dev else None
+        dev = model.score(splits.dev) if splits.dev else dev
         results = {"dev": dev, "test": model.score(splits.test) if splits.test else None}
         results = {name: report and report | leaks[name] for name, report in results.items()}
         for line in advice.after_training(config, splits, model, dev):
@@ -79,10 +73,7 @@ def train(
 def _check_sources(config: Config) -> None:
     data = config.data
     if not (data.train or config.teacher or data.names):
-        raise InputError(
-            "config: data.train is empty. Pass --config.data.train=PATH, or learn from a teacher "
-            "or from data.names."
-        )
+        raise InputError("config: data.train is empty. Pass --config.data.train=PATH.")
     if data.unlabelled and not (data.names or teaching_models(config)):
         raise InputError(
             "config: data.unlabelled needs a teacher that is a model, or data.names. Without "

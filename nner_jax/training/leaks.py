@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from nner_jax.document import Document
 from nner_jax.inference import Predictor
 from nner_jax.scoring import Report
 from nner_jax.scoring.seen import hash_sentences
@@ -15,10 +15,7 @@ from nner_jax.training.splits import Splits
 
 log = logging.getLogger(__name__)
 
-_PLACES = {
-    "in_training": "the training data",
-    "in_earlier_models": "what init_from or a teacher was trained on",
-}
+_PLACES = {"in_training": "the training data", "in_earlier_models": "a teacher or init_from"}
 
 
 def count_leaks(
@@ -26,12 +23,9 @@ def count_leaks(
 ) -> dict[str, Report]:
     """The field that each split's report gets. It warns too."""
     before = np.concatenate([np.zeros(0, np.uint64), *(each.sentences for each in earlier)])
-    sides: dict[str, Sequence[tuple[Sequence[Document], Sequence[Document]]]] = {
-        "dev": folds or [(splits.train, splits.dev)],
-        "test": [(splits.train, splits.test)],
-    }
+    dev: Sequence[Any] = folds or [(splits.train, splits.dev)]
     reports = {}
-    for name, pairs in sides.items():
+    for name, pairs in {"dev": dev, "test": [(splits.train, splits.test)]}.items():
         counts = dict.fromkeys(["sentences", *_PLACES], 0)
         for train, held in (pair for pair in pairs if pair[1]):
             own = hash_sentences(held)
@@ -40,9 +34,7 @@ def count_leaks(
                 counts[key] += int(np.isin(own, known).sum())
         for key, place in _PLACES.items():
             if counts[key]:
-                log.warning(
-                    "%d of the %d sentences of %s are also in %s, which flatters its score.",
-                    *(counts[key], counts["sentences"], name, place),
-                )
+                share = f"{counts[key]} of the {counts['sentences']} sentences of {name}"
+                log.warning("%s are known from %s, which flatters its score.", share, place)
         reports[name] = {"leaks": counts}
     return reports

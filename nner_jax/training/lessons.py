@@ -56,9 +56,7 @@ class Lessons(Source):
     def targets(self, words: Words, syllabus: Syllabus) -> Targets:
         targets = self._targets(self._sampled(), words, syllabus)
         if self.kind and not len(targets.first):
-            raise InputError(
-                f"{self.name}: it finds no entity in the plain text. Is it of another kind?"
-            )
+            raise InputError(f"{self.name}: it finds no entity in data.unlabelled.")
         return targets
 
     def courses(self, syllabus: Syllabus, packing: Packing) -> list[Course]:
@@ -101,9 +99,7 @@ class _ShardEpochs:
 
         def count() -> None:
             if not path.exists():
-                counts = [
-                    self._load(x)[1].batch_count for x in counted(shards, "shards", len(shards))
-                ]
+                counts = [load(x)[1].batch_count for x in counted(shards, "shards", len(shards))]
                 write_whole(path, json.dumps(counts).encode())
 
         hosts.on_primary(count)

@@ -15,17 +15,17 @@ from nner_jax.abbreviations import definitions
 from nner_jax.batching import Labels, locate_entities, split_documents
 from nner_jax.batching.answers import Answers, answers_in
 from nner_jax.config import Config
-from nner_jax.document import Document
+from nner_jax.document import Document, Entity, reading_order
 from nner_jax.formats import Reading
 from nner_jax.formats.name_lists import read_names
 from nner_jax.marking import Marking
-from nner_jax.names import SHORT, Names, load_names
-from nner_jax.overlaps import longest_first
+from nner_jax.names import SHORT, Names
+from nner_jax.training.annotations import PARTIAL_THRESHOLD
 from nner_jax.training.copies import RULES
 from nner_jax.training.holdout import sentences_of
 from nner_jax.training.lessons import SAMPLE_SHARDS, Lessons
 from nner_jax.training.plain_text import PlainText
-from nner_jax.training.sources import PARTIAL_THRESHOLD, Pace
+from nner_jax.training.sources import Pace
 
 SWAPPED_COPIES = 2
 # A short word with so many matches is doubted if its neighbours are less a name's than any word's.
@@ -36,60 +36,62 @@ class Listed(Lessons):
     kind = "names"
     overlap: str
     pace = Pace(700, 1, 60)
-    marking = Marking(partial=True)
     abbreviations = True
+    marking = Marking(partial=True)
     threshold = PARTIAL_THRESHOLD
 
     def __init__(self, config: Config, text: PlainText, overlap: str) -> None:
         super().__init__(text)
-        self._names, self.name = (
-            load_names(config.data.names, config.data.encoding),
+        self.name, reading = (
             f"{config.data.names} (data.names)",
+            Reading(encoding=config.data.encoding),
         )
-        self.labels, self.overlap = Labels(self._names.labels), overlap
-        self.fingerprint = self._names.fingerprint
+        listed = list(read_names(config.data.names, reading))
+        reading.notes.warn(self.name)
+        self._names, self.overlap = Names(listed, self.name), overlap
+        self.labels, self.fingerprint = Labels(self._names.labels), self._names.fingerprint
         self._by_label: defaultdict[str, list[str]] = defaultdict(list)
-        for name, label, _ in read_names(config.data.names, Reading(encoding=config.data.encoding)):
+        for name, label, _ in listed:
             self._by_label[label].append(name)
-        self._with_copies = functools.lru_cache(SAMPLE_SHARDS)(self._swapped)
+        self._shards = functools.lru_cache(SAMPLE_SHARDS)(self._with_copies)
 
     def documents(self, shard: int) -> list[Document]:
-        return self._with_copies(shard)
+        return self._shards(shard)
 
     def answer(self, documents: Sequence[Document]) -> Answers:
-        return [answers_in(document, self.labels) for document in self._matched(documents)]
+        return [answers_in(document, self.labels) for document in documents]
 
-    def _swapped(self, shard: int) -> list[Document]:
-        documents, random = self.text.documents(shard), np.random.default_rng(shard)
+    def _with_copies(self, shard: int) -> list[Document]:
+        documents, random = self._matched(self.text.documents(shard)), np.random.default_rng(shard)
         others = {label: _drawn(names, random) for label, names in self._by_label.items()}
-        sentences = [
-            x for each in self._matched(documents) for x in sentences_of(each) if x.entities
-        ]
-        for sentence in sentences * SWAPPED_COPIES:
-            text, done = "", 0
-            for entity in sentence.entities:
-                if entity.start >= done:
-                    text += sentence.text[done : entity.start] + next(others[entity.label])
-                    done = entity.end
-            text += sentence.text[done:]
-            documents.append(Document(text, sentences=((0, len(text)),)))
+        marked = [x for document in documents for x in sentences_of(document) if x.entities]
+        frames = [(x.text, list(_outermost(x.entities))) for x in marked] * SWAPPED_COPIES
+        drawn = [Document(next(others[entity.label])) for _, own in frames for entity in own]
+        names = self._names.added_to(drawn, self.overlap)
+        for old, entities in frames:
+            text, done, new = "", 0, list[Entity]()
+            for entity, name in zip(entities, names, strict=False):
+                text += old[done : entity.start]
+                new += (each.moved(len(text)) for each in name.entities)
+                text, done = text + name.text, entity.end
+            text += old[done:]
+            documents.append(Document(text, tuple(new), sentences=((0, len(text)),)))
         return documents
 
     def _matched(self, documents: Sequence[Document]) -> list[Document]:
         """A short form counts in the whole shard, since a file may not keep articles together."""
         found = without_common_words(list(self._names.added_to(documents, self.overlap)))
-        found = list(self._names.added_to(documents, self.overlap))
-        shorts = [
-            (x, e.label, None) for d in found for x, own in definitions(d).items() for e in own
-        ]
-        if shorts:
-            for index, more in enumerate(Names(shorts, self.name).matches(documents)):
-                taken = {entity.key[:2] for entity in found[index].entities}
-                new = [entity for entity in more.entities if entity.key[:2] not in taken]
-                found[index] = replace(
-                    more, entities=longest_first(found[index].entities, new, self.overlap)
-                )
-        return found
+        defined = (pair for document in found for pair in definitions(document).items())
+        shorts = [(short, entity.label, None) for short, own in defined for entity in own]
+        return list(Names(shorts, self.name).added_to(found, self.overlap)) if shorts else found
+
+
+def _outermost(entities: Sequence[Entity]) -> Iterator[Entity]:
+    done = 0
+    for entity in sorted(entities, key=reading_order):
+        if entity.start >= done:
+            done = entity.end
+            yield entity
 
 
 def _drawn(names: Sequence[str], random: np.random.Generator) -> Iterator[str]:
@@ -108,9 +110,8 @@ def without_common_words(documents: Sequence[Document]) -> list[Document]:
     _, name, counts = np.unique(name, return_inverse=True, return_counts=True)
     evidence = np.zeros(len(first))  # The log-odds of a match's neighbours, by the other names'.
     for neighbours in (forms[first], forms[last + 2]):
-        _, pair, own = np.unique(
-            np.stack([name, neighbours]), axis=1, return_inverse=True, return_counts=True
-        )
+        pairs = name * len(usual) + neighbours
+        _, pair, own = np.unique(pairs, return_inverse=True, return_counts=True)
         seen = np.bincount(neighbours)[neighbours] - own[pair]
         expected = usual[neighbours] * (len(first) - counts[name])
         evidence += np.log((seen + 1) / (expected + 1))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from etils import epath
 
 from nner_jax.batching import Labels
-from nner_jax.config import Config, LstmConfig
+from nner_jax.config import Config
 from nner_jax.config.entries import source_names
 from nner_jax.config.versions import RULES
 from nner_jax.document import Document
@@ -37,9 +37,7 @@ def opened(
     origin = Origin(config, run.command.given) if config.init_from else None
     if origin:
         contents["init_from"] = origin.fingerprint
-    elif isinstance(config.encoder, LstmConfig) and (
-        vectors := fingerprint_vectors(config.encoder)
-    ):
+    elif vectors := fingerprint_vectors(getattr(config.encoder, "vectors", "")):
         contents["vectors"] = vectors
     text = PlainText(config.data, folder / workdir.SHARDS)
     lessons = _lessons(config, text, splits.train)
@@ -53,9 +51,7 @@ def opened(
         raise InputError(
             "the hosts differ in config or corpus. Give each the same command and data."
         )
-    taught = {label for each in lessons for label in each.labels.names}.union(
-        Labels.of(predicted).names
-    )
+    taught = {x for each in lessons for x in each.labels.names} | {*Labels.of(predicted).names}
     # With folds, the training documents are scored too.
     known = splits.train if config.data.folds else _settled(splits.train, taught)
     annotated = [*known, *splits.dev, *splits.test]
@@ -98,10 +94,8 @@ def _predictions(
 ) -> list[Source]:
     if not predicted:
         return []
-    name, kept = (
-        f"{', '.join(source_names(config.teacher))} (teacher)",
-        without_copies(predicted, annotated),
-    )
+    name = f"{', '.join(source_names(config.teacher))} (teacher)"
+    kept = without_copies(predicted, annotated)
     before, after = (sum(len(each.entities) for each in own) for own in (predicted, kept))
     if not after:
         raise InputError(f"{name}: it has no entities beyond the text of the annotated data.")

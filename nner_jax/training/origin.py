@@ -58,9 +58,7 @@ class Origin:
         )
         if isinstance(old.lexicon, Vocabulary):
             common = Vocabulary.of(corpus, old.lexicon.lowercase, 1).words
-            warn_if_foreign(
-                f"{self._name} (init_from)", common, set(old.lexicon.words).__contains__
-            )
+            warn_if_foreign(self._name, common, set(old.lexicon.words).__contains__)
         new, given = old.clone(config=config).grown(corpus, self._arrays("encoder"))
         for name, part in {"words": "words", "characters": "alphabet", "tags": "tags"}.items():
             before, after = (len(getattr(each.lexicon, part, ())) for each in (old, new))

@@ -43,11 +43,10 @@ def check(config: Config, topology: str) -> Iterator[str]:
         on_tpu = dataclasses.replace(config.encoder, precision="bfloat16")
         config = dataclasses.replace(config, encoder=on_tpu)
     if not config.data.train:
-        raise InputError("config: data.train is empty. Pass --config.data.train=PATH.")
+        raise InputError("config: data.train is empty, and preflight takes its shapes from that.")
     origin = Origin(config) if config.init_from else None
-    experiment = Experiment(
-        config, [Annotations(load_splits(config.data, config.seed).train)], origin
-    )
+    gold = Annotations(load_splits(config.data, config.seed).train)
+    experiment = Experiment(config, [gold], origin)
     yield f"{topology}: {mesh.size} chips, {mesh.devices[0].device_kind}"
     yield f"{'step':<8}{'batch':>12}{'MB per chip':>14}{'MB exchanged':>14}"
     for name, shape, step, arguments in steps(experiment, mesh):

@@ -29,16 +29,15 @@ USUAL_WORDS = 40_000
 def pretrain(config: Config, folder: epath.Path, command: Command = Command()) -> None:
     """The sentences of any annotated splits in `config` are only left out of the text."""
     run = workdir.resumed(folder, config, command)
-    config, rules = run.config, RULES[run.version]
+    config, data, rules = run.config, run.config.data, RULES[run.version]
     learns_alone = isinstance(config.encoder, LstmConfig) and config.encoder.neighbour_weight > 0
     if not (config.teacher or config.data.names or learns_alone):
         raise InputError(
             "config: pretrain has nothing to learn from. It needs a teacher, or an LSTM with "
             "encoder.neighbour_weight above 0."
         )
-    if config.keep_labels or config.data.folds:
+    if config.keep_labels or data.folds:
         raise InputError("config: keep_labels and data.folds are for train, and not for pretrain.")
-    data = config.data
     left_out = [x for key in SPLITS for x in read_entries(getattr(data, key), f"data.{key}", data)]
     with opened(run, folder, Splits([], [], left_out)) as (origin, sources):
         build = functools.partial(Experiment, sources=sources, origin=origin, rules=rules)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from itertools import product
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,7 +17,6 @@ from nner_jax.text import TextRules
 # The share of its entities that a partial source is taken to leave unmarked. Near 1, nothing holds
 # a wrong guess back; so only inner names get such a share, and only if another source marks them.
 UNMARKED, UNMARKED_INSIDE = 0.5, 0.9
-PARTIAL_THRESHOLD = 0.5
 
 
 class Pace(NamedTuple):
@@ -43,7 +43,7 @@ class Syllabus(NamedTuple):
     ) -> Float[np.ndarray, "documents 2 L"] | None:
         """For `Targets`, of documents from a source with the labels `own`."""
 
-        def chance(marking: Marking, label: str, inside: bool) -> float:
+        def chance(marking: Marking, label: str, inside: int) -> float:
             if not (marking.covers(label) and label in (marking.labels or own)):
                 return 1
             if inside and marking.partial == "inside":
@@ -51,24 +51,11 @@ class Syllabus(NamedTuple):
             return UNMARKED * (marking.partial is True)
 
         kinds = {marking: index for index, marking in enumerate(dict.fromkeys(markings))}
-        table = np.array(
-            [
-                [
-                    [
-                        math.prod(chance(x, name, inside) for name in each)
-                        for each in self.labels.classes
-                    ]
-                    for inside in (False, True)
-                ]
-                for x in kinds
-            ],
-            np.float32,
-        )
-        return (
-            table[[kinds[marking] for marking in markings]]
-            if self.coverage and table.any()
-            else None
-        )
+        table = np.ones((len(kinds), 2, len(self.labels.classes)), np.float32)
+        for (marking, kind), inside in product(kinds.items(), (0, 1)):
+            for column, names in enumerate(self.labels.classes):
+                table[kind, inside, column] = math.prod(chance(marking, x, inside) for x in names)
+        return table[[kinds[x] for x in markings]] if self.coverage and table.any() else None
 
 
 class Packing(NamedTuple):

@@ -100,13 +100,8 @@ def fingerprint(
 ) -> str:
     digest = hashlib.sha256()
     for d in documents:
-        content: list[object] = [
-            d.text,
-            [entity.key for entity in d.entities],
-            d.tokens,
-            d.sentences,
-            d.tags,
-        ]
+        keys = [entity.key for entity in d.entities]
+        content: list[object] = [d.text, keys, d.tokens, d.sentences, d.tags]
         if with_heads and any(entity.head for entity in d.entities):
             content.append([entity.head for entity in d.entities])
         if (marking := marking_of(d)) is not COMPLETE:

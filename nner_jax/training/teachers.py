@@ -58,11 +58,8 @@ class Teachers(Lessons):
         own = (model.labels for model in self._models if set(annotated).isdisjoint(model.labels))
         learned = set(annotated).union(*own)
         if others := [label for label in self.labels.names if label not in learned]:
-            log.info(
-                "The teacher's labels that are not learned, unless data.train lists its own under "
-                '"labels": %s',
-                ", ".join(others),
-            )
+            remedy = 'unless data.train lists its own under "labels"'
+            log.info("The teacher's labels that are not learned, %s: %s", remedy, ", ".join(others))
         self.labels = Labels(tuple(label for label in self.labels.names if label in learned))
 
     def answer(self, documents: Sequence[Document]) -> Answers:
@@ -79,9 +76,8 @@ class Teachers(Lessons):
 def teaching_models(config: Config) -> list[str]:
     """The entries of `teacher` that are no files of predictions."""
     for entry in listed(config.teacher):
-        if isinstance(entry, Entry) and any(
-            map(model_folder.names_model, source_names(entry.path))
-        ):
+        paths = source_names(entry.path) if isinstance(entry, Entry) else ()
+        if any(map(model_folder.names_model, paths)):
             raise InputError(
                 "config: teacher takes a mapping for a file of predictions, and not for a model. "
                 "Run `predict` with the model, and give its output."
@@ -118,17 +114,14 @@ def without_copies(documents: Sequence[Document], annotated: Sequence[Document])
     def are_new(chunk: Sequence[Document]) -> list[bool]:
         words = split_documents(chunk, RULES)
         before = np.append(0, np.cumsum(copies.among(words, chunk)))
-        return list(
-            np.diff(before[np.searchsorted(words.sentence_edges, words.document_edges)]) == 0
-        )
+        firsts = np.searchsorted(words.sentence_edges, words.document_edges)
+        return list(np.diff(before[firsts]) == 0)
 
     def kept() -> Iterator[Document]:
         for chunk in split_by_size(documents, SHARD_CHARACTERS):
             is_new = are_new(chunk)
             yield from compress(chunk, is_new)
-            rest = [
-                x for d, new in zip(chunk, is_new, strict=True) if not new for x in sentences_of(d)
-            ]
+            rest = [x for each in compress(chunk, np.invert(is_new)) for x in sentences_of(each)]
             yield from compress(rest, are_new(rest))
 
     return list(kept()) if annotated else list(documents)

@@ -19,16 +19,8 @@ from nner_jax.files import children, is_local, remove_partial_files, write_whole
 
 # A run may resume with other values of these: they change no result beyond rounding. The data
 # keys and the models are among them because their files are compared by content.
-_FREE_KEYS = (
-    "data.",
-    "encoder.rematerialize",
-    "init_from",
-    "preview",
-    "teacher",
-    "train.checkpoint_every",
-    "train.log_every",
-    "train.shard_parameters",
-)
+_FREE_KEYS: tuple[str, ...] = ("data.", "init_from", "teacher", "preview", "encoder.rematerialize")
+_FREE_KEYS += ("train.checkpoint_every", "train.log_every", "train.shard_parameters")
 _VECTORS = "the content of encoder.vectors"
 SHARDS = "text-shards"
 _OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", SHARDS)
@@ -115,11 +107,8 @@ def claim(workdir: epath.Path, run: Record) -> None:
 
 def fingerprint(run: Record) -> int:
     """Of all that hosts must agree on. Their files may lie in different places."""
-    settings: dict[str, Any] = settings_to_save(run.config) | {
-        "data": [run.corpus, run.config.data.folds],
-        "init_from": "",
-        "teacher": "",
-    }
+    settings = settings_to_save(run.config)
+    settings.update(data=[run.corpus, run.config.data.folds], init_from="", teacher="")
     if "vectors" in run.corpus:
         settings["encoder"]["vectors"] = ""
     return zlib.crc32(json.dumps([run.version, settings]).encode())

@@ -3,5 +3,3 @@
 from nner_jax.formats.records.copies import Copy, join_copies
 from nner_jax.formats.records.reader import read_json, read_records
 from nner_jax.formats.records.tools import TOOLS
-
-__all__ = ["TOOLS", "Copy", "join_copies", "read_json", "read_records"]

@@ -12,26 +12,13 @@ from nner_jax.formats.checks import Source, from_text
 from nner_jax.formats.fields import Record, items, listed
 from nner_jax.formats.offsets import Habits
 from nner_jax.formats.reading import Reading, flag
-from nner_jax.formats.records import texts, tokens
+from nner_jax.formats.records import texts, tokens, tools
 from nner_jax.formats.records.copies import Copy
 from nner_jax.formats.records.shapes import normalised
-from nner_jax.formats.records.spans import (
-    Path,
-    Spans,
-    is_accepted,
-    is_span,
-    is_span_like,
-)
+from nner_jax.formats.records.spans import Path, Spans, is_accepted, is_span, is_span_like
 from nner_jax.formats.records.stream import Placed, json_records
 from nner_jax.formats.records.strings import Strings, find_strings, located
-from nner_jax.formats.records.tools import (
-    TOKEN_TOOLS,
-    TOOLS,
-    imported_fields,
-    is_our_task,
-    is_unannotated,
-    tool_of,
-)
+from nner_jax.formats.records.tools import TOKEN_TOOLS, TOOLS
 from nner_jax.formats.records.wrappers import is_record, unwrapped
 from nner_jax.formats.text_stream import Text
 from nner_jax.text.tokeniser import is_inside_word
@@ -80,12 +67,9 @@ class _Reader:
         outline = *record, *map(type, record.values())
         is_bare = "text" in record and not (list in outline or dict in outline or is_span(record))
         strings = Strings([], []) if reading.purpose == "texts" else find_strings(record, source)
-        if broken := [
-            x for x in self._answer_keys.difference(strings.keys) if type(record.get(x)) is str
-        ]:
-            source.note(
-                "answers that are no JSON, left out", record[broken[0]], loses_document=True
-            )
+        unanswered = map(record.get, self._answer_keys.difference(strings.keys))
+        for broken in (answer for answer in unanswered if isinstance(answer, str)):
+            source.note("answers that are no JSON, left out", broken, loses_document=True)
             return None
         is_bare &= not strings.keys
         is_free = reading.format in ("", "jsonl") and not reading.text_column
@@ -94,7 +78,7 @@ class _Reader:
         if record.get("offsets") == "utf16" and not reading.offsets:  # As we write for doccano.
             source = source._replace(reading=dataclasses.replace(reading, offsets="utf16"))
         tool = self._tools.get(outline) or (
-            reading.format if reading.format in TOOLS else tool_of(record)
+            reading.format if reading.format in TOOLS else tools.tool_of(record)
         )
         self._habits.usually_code_points = tool in ("jsonl", "prodigy") or "ents" in record
         spans = self._spans(record, source)
@@ -103,7 +87,7 @@ class _Reader:
             source.note(kind, record["answer"], loses_document=True)
             self.unread |= spans.used
             return None
-        if not spans.wants_predictions and is_unannotated(record, tool):
+        if not spans.wants_predictions and tools.is_unannotated(record, tool):
             # Nobody said that it has no entities, so it must not teach or test that.
             fate = "left out" if reading.purpose == "gold" else "kept without entities"
             source.note(f"tasks with no finished annotation, {fate}")
@@ -136,7 +120,7 @@ class _Reader:
 
     def _id(self, record: Record, place: str) -> str | int | None:
         stated = self._reading.id_column
-        fields = imported_fields(record) | record if "data" in record else record
+        fields = tools.imported_fields(record) | record if "data" in record else record
         for key in [stated] if stated else _ID_KEYS:
             if type(value := fields.get(key)) in (str, int):
                 return value
@@ -150,7 +134,7 @@ class _Reader:
     def _spans(self, record: Record, source: Source) -> Spans:
         purpose = self._reading.purpose
         if record.get("predictions") and purpose in ("predictions", "any"):
-            self._only_predictions |= purpose == "predictions" or is_our_task(record)
+            self._only_predictions |= purpose == "predictions" or tools.is_our_task(record)
         spans = Spans(source, wants_predictions=self._only_predictions)
         if self._only_predictions:
             record = {"predictions": record.get("predictions")}
@@ -163,11 +147,7 @@ class _Reader:
                 raise
         for key, value in record.items():
             is_strings = type(value) is list and value and type(value[0]) is str
-            if (
-                is_strings
-                and key not in ("tokens", "words")
-                and is_span_like(value, 0, only_tags=True)
-            ):
+            if is_strings and key not in ("tokens", "words") and is_span_like(value, 0, True):
                 spans.unread.add((key,))
         is_unit = record.get("offsets") == "utf16"
         if is_span(record) and is_span_like(record, levels=0) and not is_unit:
@@ -175,7 +155,7 @@ class _Reader:
         return spans
 
     def _document(self, record: Record, spans: Spans, tool: str, strings: Strings) -> Document:
-        source, fields, reading = spans.source, imported_fields(record), self._reading
+        source, fields, reading = spans.source, tools.imported_fields(record), self._reading
         fields = {key: value for key, value in fields.items() if key not in strings.keys}
         key = texts.text_key(fields, spans.mentions, source, self._text_key)
         tokens_key = texts.token_key(record)

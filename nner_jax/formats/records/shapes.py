@@ -1,6 +1,5 @@
 """Rewrites the rarer shapes of a record as the usual ones."""
 
-from itertools import accumulate
 from typing import Any
 
 from nner_jax.formats.fields import Record, listed
@@ -11,8 +10,6 @@ from nner_jax.formats.tags import TAG, is_typed
 
 
 def normalised(record: Record, reading: Reading) -> Record:
-    if len(record) == 3 and "id" in record and type(record.get("entities")) is list:
-        return record
     changed: Record = {}
     for key, value in record.items():
         if key in ("tokens", "sentences", "entities") and _is_count(value):
@@ -23,9 +20,6 @@ def normalised(record: Record, reading: Reading) -> Record:
             value = _last_submitted(listed(record, key), listed(record, f"{key}.status"))
         elif key == "tokens" and _are_entities(value):
             key = "spans" if "spans" not in record else key
-        elif key == "data" and "text" not in record and are_pieces(value):
-            changed |= _joined(value)
-            continue
         changed[key] = value
     return changed if reading.purpose == "texts" else _with_tokens(changed)
 
@@ -50,38 +44,10 @@ def _last_submitted(responses: list[Any], statuses: list[Any]) -> Any:
 
 def _are_entities(tokens: Any) -> bool:
     """Some tools list only the entities there. Real tokens would have an O among them."""
-    return bool(tokens and isinstance(tokens, list)) and all(
-        is_span(token)
-        and any(
-            type(token.get(key)) is str and token[key] and not TAG.fullmatch(token[key])
-            for key in TOKEN_LABELS
-        )
-        for token in tokens
-    )
-
-
-def are_pieces(data: Any) -> bool:
-    """As Snips gives an utterance."""
-    return (
-        bool(data and isinstance(data, list))
-        and all(
-            isinstance(x, dict)
-            and isinstance(x.get("text"), str)
-            and x.keys() <= {"text", "entity", "slot_name"}
-            for x in data
-        )
-        and (len(data) == 1 or any("entity" in piece for piece in data))
-    )
-
-
-def _joined(pieces: list[Record]) -> Record:
-    ends = accumulate(len(piece["text"]) for piece in pieces)
-    entities = [
-        {"start": end - len(x["text"]), "end": end, "label": x["entity"], "text": x["text"]}
-        for x, end in zip(pieces, ends, strict=True)
-        if x.get("entity")
-    ]
-    return {"text": "".join(piece["text"] for piece in pieces), "entities": entities}
+    if not (tokens and isinstance(tokens, list) and all(map(is_span, tokens))):
+        return False
+    labels = (next(filter(None, map(token.get, TOKEN_LABELS)), "O") for token in tokens)
+    return not any(TAG.fullmatch(str(label)) for label in labels)
 
 
 def _with_tokens(record: Record) -> Record:

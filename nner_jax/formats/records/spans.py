@@ -88,22 +88,17 @@ class Spans:
                 self.search(item, path, keyed=False)
             elif sentence is None and not structure:
                 self.search(item, path, number, keyed=False)
-            is_labelled = (
-                isinstance(item, dict)
-                and path[-1] == "tokens"
-                and any(item.get(key) not in (None, "", "O") for key in TOKEN_LABELS)
-            )
+            token = item if isinstance(item, dict) and path[-1] == "tokens" else {}
+            is_labelled = any(token.get(x) not in (None, "", "O") for x in TOKEN_LABELS)
             if len(self.mentions) == before and (is_labelled or is_span_like(item, 0, structure)):
                 self.unread.add(path)
 
     def quote(self, text: str) -> None:
         """Takes the spans' names for their texts, if those show that the ends are inclusive."""
-        pairs = list(zip(self.mentions, self.names, strict=False))
-        if len(pairs) == len(self.mentions) and all(
-            type(m.start) is type(m.end) is int and text[m.start : m.end + 1] == name
-            for m, name in pairs
-        ):
-            self.mentions = [mention._replace(text=name) for mention, name in pairs]
+        pairs = zip(self.mentions, self.names, strict=False)
+        whole = [(m, x) for m, x in pairs if type(m.start) is type(m.end) is int]
+        quoted = [m._replace(text=x) for m, x in whole if text[m.start : m.end + 1] == x]
+        self.mentions = quoted if len(quoted) == len(self.mentions) else self.mentions
 
     def _chosen(self, items: list[Any]) -> list[Any]:
         """Of Label Studio's annotations the ground truth, or else the last that was finished."""
@@ -144,12 +139,11 @@ class Spans:
         if len(pieces) > 1:
             self.discontinuous += 1
             return True
+        ((start, end),) = pieces
         for label in labels:
             named = type(label) is int or (self.source.reading.tag_names and is_number(label))
             label = name_of(label, self.source) if named else label
-            self.mentions.append(
-                Mention(pieces[0][0], pieces[0][1], label, text, score, kb_id=kb_id)
-            )
+            self.mentions.append(Mention(start, end, label, text, score, kb_id=kb_id))
             self.sentences.append(sentence)
         return True
 
@@ -198,9 +192,7 @@ class Spans:
         pieces = []
         for each in extent if isinstance(extent, list) else [extent]:
             if isinstance(each, dict):
-                inner = {
-                    key: x for key, x in parts_of(each).items() if not isinstance(x, list | dict)
-                }
+                inner = {k: x for k, x in parts_of(each).items() if not isinstance(x, _NESTING)}
                 parts.setdefault("text", inner.get("text"))
                 pieces += self._pieces(inner)
             elif _is_pair(each):
@@ -289,9 +281,8 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
     for role, patterns in _ROLES.items():
         for pattern in patterns:
             for key in keys:
-                if re.fullmatch(pattern, plain[key]) and (
-                    role != "name" or key != found.get("label")
-                ):
+                is_taken = role == "name" and key == found.get("label")
+                if re.fullmatch(pattern, plain[key]) and not is_taken:
                     found.setdefault(role, key)
     return found
 

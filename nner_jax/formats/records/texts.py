@@ -10,18 +10,7 @@ from nner_jax.formats.fields import Record, field
 from nner_jax.formats.offsets import Mention, utf8
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, flag, too_large
 
-TEXT_KEYS = (
-    "text",
-    "data",
-    "sentence",
-    "content",
-    "body",
-    "document",
-    "raw_text",
-    "raw",
-    "tweet",
-    "input",
-)
+TEXT_KEYS = "text data sentence content body document raw_text raw tweet input".split()
 _TOKEN_KEYS = ("tokens", "tokenized_text", "words", "sentence", "token", "sentences", "text")
 _NO_TEXT = re.compile(r"(?i)(.*[\W_])?(id|key|url|at|date|annotator|source|label|answer)")
 _NO_PROSE = re.compile(r"(?i)[\d\s./:TZ+-]+|.{1,200}\.(pdf|txt|docx?|html?|xml|json)|https?://\S+")
@@ -54,10 +43,8 @@ def usual_key(strings: Record) -> str:
     words = {key: len(strings[key].split(None, 4)) for key in named.values()}
     has_prose = any(count >= 4 for key, count in words.items() if not _NO_TEXT.fullmatch(key))
     for key in (named[name] for name in TEXT_KEYS if name in named):
-        is_other = _NO_PROSE.fullmatch(strings[key].strip()) or (
-            words[key] == 1 and key.lower() != "text" and strings[key].isascii()
-        )
-        if not (is_other and has_prose):
+        is_word = words[key] == 1 and key.lower() != "text" and strings[key].isascii()
+        if not (has_prose and (is_word or _NO_PROSE.fullmatch(strings[key].strip()))):
             return key
     return ""
 
