@@ -1,19 +1,40 @@
 import json
 
+import numpy as np
+import pytest
+
 import nner_jax
-from nner_jax.api import BUNDLED_MODEL
+from nner_jax import model_folder
+from nner_jax.files import as_path
+from nner_jax.model_folder import BUNDLED, BUNDLED_MODELS
+from nner_jax.reports.card import model_card
 
 
-def test_predict_needs_no_model(cli):
-    status, out, _ = cli("predict", "--text=The IL-2 gene is active in T cells.")
-    found = [(entity["text"], entity["label"]) for entity in json.loads(out)["entities"]]
+def entities(out):
+    return [(entity["text"], entity["label"]) for entity in json.loads(out)["entities"]]
+
+
+def test_predict_needs_no_model_and_names_the_others(cli):
+    status, out, err = cli("predict", "--text=The IL-2 gene is active in T cells.")
     assert status == 0
-    assert found == [("IL-2 gene", "DNA"), ("IL-2", "protein"), ("T cells", "cell_type")]
+    assert entities(out) == [("IL-2 gene", "DNA"), ("IL-2", "protein"), ("T cells", "cell_type")]
+    (line,) = err.splitlines()
+    assert all(name in line for name in BUNDLED)
 
 
-def test_it_is_small_and_lists_only_single_words():
-    assert sum(path.stat().st_size for path in BUNDLED_MODEL.iterdir()) <= 25e6
-    words = json.loads((BUNDLED_MODEL / "model.json").read_text())["lexicon"]["words"]
+def test_two_models_add_their_labels(cli):
+    text = "--text=Tim Cook visited the University of Texas. Tamoxifen treats breast cancer."
+    _, out, err = cli("predict", "--model=english", "--model=biomedical", text)
+    expected = {("Tim Cook", "PERSON"), ("the University of Texas", "ORG"), ("Texas", "GPE")}
+    expected |= {("Tamoxifen", "Chemical"), ("breast cancer", "Disease"), ("breast", "Anatomy")}
+    assert (expected - set(entities(out)), err) == (set(), "")
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_it_is_small_and_lists_only_single_words(name):
+    folder = BUNDLED_MODELS / name
+    assert sum(x.stat().st_size for x in folder.iterdir()) <= (25e6 if name == "genia" else 15e6)
+    words = json.loads((folder / "model.json").read_text())["lexicon"]["words"]
     # A few characters fold to several: "…" and "½".
     assert all(nner_jax.text.count_words(word) == 1 or len(word) <= 3 for word in words)
 
@@ -22,6 +43,23 @@ def test_it_scores_what_its_card_says(data_dir):
     gold = nner_jax.read("genia:test")
     predicted = nner_jax.load().predict([each.text for each in gold])
     f1 = 100 * nner_jax.evaluate(gold, predictions=predicted)["f1"]
-    card = (BUNDLED_MODEL / "README.md").read_text().splitlines()
-    (row,) = (line for line in card if line.startswith("| test |"))
+    card = (BUNDLED_MODELS / "genia/README.md").read_text().splitlines()
+    (row,) = (line for line in card if line.startswith("| sentences |"))
     assert abs(f1 - float(row.split("|")[-2])) < 0.05
+
+
+def test_a_table_in_eight_bits_reads_back_closely(tmp_path):
+    table = np.random.default_rng(0).normal(size=(5001, 100)).astype(np.float32)
+    table[0] = 0
+    model_folder.write(as_path(tmp_path), model_folder.Saved({}, 0.5, {"a": table}), compact=True)
+    assert (tmp_path / model_folder.WEIGHTS).stat().st_size < 1.05 * table.size
+    np.testing.assert_allclose(model_folder.read(as_path(tmp_path)).tensors["a"], table, atol=0.025)
+
+
+def test_a_trained_folder_has_a_card_without_paths_and_a_copy_keeps_it(trained, tmp_path):
+    card = (trained / "model/README.md").read_text()
+    assert "| DNA | 100.00 |" in card
+    assert ("pytest" in card, "IL-2" in card) == (False, False)
+    nner_jax.load(trained).save(tmp_path / "copy")
+    assert (tmp_path / "copy/README.md").read_text() == card
+    assert r"\<b\>a \[b\]" in model_card(["<b>a\n[b]"], {})

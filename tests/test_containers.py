@@ -14,6 +14,7 @@ import pytest
 from nner_jax import Document, Entity, InputError
 from nner_jax.files import as_path, is_local, real_path
 from nner_jax.formats import Reading, read_path, write_documents
+from nner_jax.formats.inputs import MAX_ARCHIVE_BYTES
 from nner_jax.notes import Notes
 from tests.helpers import ROOT, named
 from tests.test_formats import read
@@ -78,6 +79,14 @@ def test_a_zip_has_limits(tmp_path, monkeypatch, content, message):
     monkeypatch.setattr("nner_jax.formats.inputs.MAX_ARCHIVE_BYTES", 50_000)
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, "a.zip")
+
+
+def test_a_small_zip_takes_little_memory(tmp_path):
+    tracemalloc.start()
+    assert texts(tmp_path, zipped({"a.txt": "Ann"}), "a.zip") == [("a", "Ann")]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < MAX_ARCHIVE_BYTES / 4
 
 
 def test_a_sheet_keeps_its_ids_as_shown(tmp_path):
@@ -190,6 +199,8 @@ def test_a_spark_folder_with_an_object_of_lists_and_a_missing_number(tmp_path):
     ("content", "expected"),
     [
         ("Ann\tB-P\n\tO\nmet\tO\nBo\tB-P|B-Q\n", ("Ann met Bo", ["Ann", "Bo", "Bo"])),
+        ("서,B-L\n ,I-L\n울,I-L\n에,O\n", ("서 울에", ["서 울"])),
+        ('{"TOKENS": ["Ann", "met"], "NER_TAGS": ["B-P", "O"]}', ("Ann met", ["Ann"])),
         ("A B-L B-O\nB I-O I-L\nC I-O\nin O\nit O\n", ("A B C in it", ["A B C", "A B"])),
         (
             "TOKEN\tNE\tMISC\n# hipe2022:document_id = a\nAnn\tB-p\tNoSpaceAfter\n"
@@ -212,7 +223,16 @@ def test_a_spark_folder_with_an_object_of_lists_and_a_missing_number(tmp_path):
             ("Ann", ["Ann"]),
         ),
     ],
-    ids=["empty token", "any order", "hipe", "under tokens", "review", "slots"],
+    ids=[
+        "empty token",
+        "characters",
+        "capitals",
+        "any order",
+        "hipe",
+        "under tokens",
+        "review",
+        "slots",
+    ],
 )
 def test_rarer_shapes(tmp_path, content, expected):
     ((document,), _) = read(tmp_path, content)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from unicodedata import normalize
 
 from nner_jax.errors import InputError
 from nner_jax.formats.reading import Reading
@@ -110,10 +111,14 @@ def layout_of(lines: Sequence[str], name: str, reading: Reading) -> Layout:
         sentence=sentence,
         blank=[at for at in blank if at not in tags],
         header=header,
-        by_character=" " in columns[token] and all(len(cell) == 1 for cell in columns[token]),
+        by_character=" " in columns[token] and _are_characters(columns[token]),
         has_flags=any("NoSpaceAfter" in cell or "EndOfSentence" in cell for cell in columns[-1]),
         indexed=token == 1 and sentence is None and columns[0][0] == "1",
     )
+
+
+def _are_characters(cells: Sequence[str]) -> bool:
+    return sum(len(normalize("NFC", cell)) == 1 for cell in cells) > 0.95 * len(cells)
 
 
 def _token_column(columns: Sequence[Sequence[str]]) -> int:
@@ -173,7 +178,7 @@ def _sample(lines: Sequence[str]) -> tuple[Splitter, Row, list[Row]]:
 def _fitted(row: Row, width: int, line: str, split: Splitter) -> Row:
     """Joins a row's last tags, or a label that spaces have divided, or fills in empty cells."""
     if len(row) == width:
-        return row
+        return [row[0] or " ", row[1]] if width == 2 else row
     if split is not _by_spaces:
         return row + [""] * (width - len(row)) if any(map(TAG.fullmatch, row)) else row
     if 1 < width < len(row) and all(map(is_typed, row[width - 1 :])):

@@ -124,11 +124,12 @@ def _walk(folder: epath.Path, prefix: str) -> Iterator[File]:
 def open_zip(archive: File, allowance: Allowance) -> zipfile.ZipFile:
     """In memory. `zipfile` gives no more of a deflated member than its stated size."""
     with archive.open() as (_, stream):
-        content = stream.read(MAX_ARCHIVE_BYTES + 1)
-        # Each member has this mark, and listing millions would itself fill the memory.
-        Allowance(archive.name).take(max(len(content), content.count(b"PK\1\2") * _MEMBER_BYTES))
+        content, packed = io.BytesIO(), Allowance(archive.name)
+        while chunk := stream.read(1 << 20):
+            # Each member has this mark, and listing millions would itself fill the memory.
+            packed.take(content.write(chunk) + chunk.count(b"PK\1\2") * _MEMBER_BYTES)
         try:
-            opened = zipfile.ZipFile(io.BytesIO(content))
+            opened = zipfile.ZipFile(content)
         except (NotImplementedError, ValueError) as error:
             raise zipfile.BadZipFile(error) from error
     for member in opened.infolist():

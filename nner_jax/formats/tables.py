@@ -119,7 +119,7 @@ def _documents(
         plain = {key: _parsed(max(own, key=len, default=None)) for key, own in cells.items()}
         single = [key for key in first if not isinstance(_parsed(first[key]), list)]
         column = usual_key({key: plain[key] or "" for key in single})
-        if not column and not {"tokens", "words", "passages"} & first.keys():
+        if not column and not {"tokens", "words", "passages"} & set(map(str.lower, first)):
             column = obvious_key(plain, Source(place, "", reading))
 
     def parsed() -> Iterator[Placed]:

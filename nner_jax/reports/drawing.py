@@ -10,7 +10,7 @@ from nner_jax.document import Entity
 
 _HUE_SEED = 41094  # Keeps the hues of the commonest labels far apart.
 # A line may break between pieces, and each piece keeps room under its line for its bars.
-_PIECE = re.compile(r"[\r\n]+|[^\r\n]\S{0,19}[^\S\r\n]*")
+_PIECE = re.compile(r"[\r\n]+|[^\r\n][^\s/‐\u2e80-\ud7ff-]{0,19}[/‐-]?[^\S\r\n]*")
 _LONGEST_CAPTION = 24
 
 

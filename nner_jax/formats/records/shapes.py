@@ -14,6 +14,8 @@ def normalised(record: Record, reading: Reading) -> Record:
     for key, value in record.items():
         if key in ("tokens", "sentences", "entities") and _is_count(value):
             key += "_count"
+        elif key.lower() in ("tokens", "ner_tags") and key.lower() not in record:
+            key = key.lower() if isinstance(value, list) and "text" not in record else key
         elif isinstance(value, dict) and is_span(value):
             value = _by_item(value)
         elif key.endswith(".responses"):
