@@ -66,13 +66,16 @@ def locate(path: PathLike | None, key: str = "") -> epath.Path:
     raise InputError(
         f"{path}{f' ({key})' * bool(key)}: no such model folder. Name one that training left in "
         f"WORKDIR/model, a bundled model ({', '.join(BUNDLED)}) or OWNER/NAME on the hub."
+        + " A transformer goes in encoder.model."
+        * (key == "init_from")
     )
 
 
 def is_hub_name(name: PathLike) -> bool:
     """A mistyped path is none, if its folder is there or it ends as a file of data does."""
     found = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
-    return bool(found and not (os.path.exists(found[1]) or _DATA_FILE.search(found[0])))
+    is_local = found and (found[1] == "runs" or os.path.exists(found[1]))
+    return bool(found and not (is_local or _DATA_FILE.search(found[0])))
 
 
 def _fetch(name: str) -> epath.Path:

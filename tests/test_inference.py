@@ -137,7 +137,11 @@ def test_a_model_survives_the_reformatting_of_its_json(copy, model):
         json.dumps(json.loads((copy / "model.json").read_text())) + "\r\n"
     )
     assert nner_jax.load(copy).threshold == model.threshold
-    assert sorted(path.name for path in copy.iterdir()) == ["model.json", "model.safetensors"]
+    assert sorted(path.name for path in copy.iterdir()) == [
+        "README.md",
+        "model.json",
+        "model.safetensors",
+    ]
 
 
 def test_the_curve_is_what_each_threshold_gives(data_dir):

@@ -102,7 +102,7 @@ def test_kept_labels_survive_beside_new_ones(trained, tmp_path, caplog):
     ("overrides", "message"),
     [
         ({"init_from": OLD_BERT}, "of the kind transformer.*--config=custom_transformer"),
-        ({"init_from": "google-bert/bert-base-cased"}, "no nner-jax model is there.*encoder.model"),
+        ({"init_from": "bert-base-cased"}, "no such model folder.*encoder.model"),
         ({"keep_labels": True}, "needs init_from"),
     ],
 )

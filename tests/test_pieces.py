@@ -13,6 +13,7 @@ from nner_jax import Document
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.batching.pieces import Pieces
 from nner_jax.inference.reach import REASONS, out_of_reach
+from nner_jax.text import TextRules
 from tests.helpers import ROOT, document
 
 TEXT = "IL-2 (p<0.05). binds né 東京 ((x)). it's"
@@ -39,7 +40,7 @@ def whole(text):
 
 
 def shown(lexicon, documents):
-    examples = Examples(split_documents(documents), lexicon)
+    examples = Examples(split_documents(documents, TextRules(layout=False)), lexicon)
     return examples, examples.batch(Rows(256, [list(range(len(examples.passages.first)))]))
 
 

@@ -184,7 +184,7 @@ def test_the_error_report_grows_with_the_mistakes_and_not_with_their_square():
     def size(words, spans, predicted):
         pair = document("word " * words, *spans), document("word " * words, *predicted)
         report = nner_jax.evaluate([pair[0]], predictions=[pair[1]])
-        return sum(map(len, evaluation_page(report, [pair], {})))
+        return sum(map(len, evaluation_page(report, [pair], {}, {})))
 
     def chained(count):
         return [[(10 * n + at, 10 * n + at + 9, "X") for n in range(count)] for at in (0, 5)]

@@ -118,7 +118,7 @@ def test_hosts_share_the_work_and_learn_what_one_would(text, trained, tmp_path):
     [
         ({"teacher": "genia"}, r"teacher needs data\.unlabelled"),
         ({"data.unlabelled": "a.txt"}, "needs a teacher"),
-        ({"data.unlabelled": "a.txt", "teacher": "absent"}, r"absent \(teacher\): no nner-jax"),
+        ({"data.unlabelled": "a.txt", "teacher": "absent"}, r"absent \(teacher\): no such model"),
         ({"data.unlabelled": "-", "teacher": OLD_BERT}, "must be a file"),
         ({"data.unlabelled": [Document(" ")], "teacher": OLD_BERT}, "holds no text"),
         ({"teacher": {"path": OLD_BERT, "labels": ["DNA"]}}, "and not for a model"),
