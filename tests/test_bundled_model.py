@@ -31,10 +31,12 @@ def test_two_models_add_their_labels(cli):
 
 
 @pytest.mark.parametrize("name", BUNDLED)
-def test_it_is_small_and_lists_only_single_words(name):
+def test_it_is_small_and_holds_no_path_and_only_single_words(name):
     folder = BUNDLED_MODELS / name
     assert sum(x.stat().st_size for x in folder.iterdir()) <= (25e6 if name == "genia" else 15e6)
-    words = json.loads((folder / "model.json").read_text())["lexicon"]["words"]
+    description = json.loads((folder / "model.json").read_text())
+    assert not description["encoder"]["vectors"].startswith("/")
+    words = description["lexicon"]["words"]
     # A few characters fold to several: "…" and "½".
     assert all(nner_jax.text.count_words(word) == 1 or len(word) <= 3 for word in words)
 

@@ -51,6 +51,7 @@ def test_no_chart_with_frozen_vectors(corpus, tmp_path):
     report, weights = train(corpus, tmp_path / "run", "rbm", overrides | {"head.form": "no_chart"})
     assert report["f1"] > 0.8
     assert np.unique(weights["constants/encoder/words"], axis=0).tolist() == [[0, 0, 0], [1, 2, 3]]
+    assert '"vectors": "glove.txt"' in (tmp_path / "run/model/model.json").read_text()
 
 
 def test_bensc_with_boundaries_only(corpus, tmp_path):

@@ -2,6 +2,8 @@
 
 import dataclasses
 from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
 
 import jax
 import numpy as np
@@ -69,12 +71,21 @@ def _content(predictor: Predictor, kept: int) -> Saved:
             for section, part in parts.items()
             if part.config.kind not in (*SECTIONS[section], NoHead.Settings.kind)
         },
-        **{section: dataclasses.asdict(part.config) for section, part in parts.items()},
+        **{section: _settings(part.config) for section, part in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
     hashes = {"seen": predictor.seen, "sentences": predictor.sentences}
     tensors = flatten_dict(predictor.variables, sep="/") | hashes
     return Saved(description, predictor.threshold, tensors)
+
+
+def _settings(config: Any) -> dict[str, Any]:
+    """Models get shared, so they name what their encoder began from without its folders."""
+    settings = dataclasses.asdict(config)
+    key = {"lstm": "vectors", "transformer": "model"}.get(config.kind)
+    if key and (path := PurePath(settings[key])).is_absolute():
+        settings[key] = path.name
+    return settings
 
 
 def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
