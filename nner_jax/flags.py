@@ -42,11 +42,7 @@ _REPEATED_FLAGS = {
 }
 # The parameters that stand for several flags.
 _JOINING = ("distributed", "coordinator", "num_processes", "process_id")
-_GROUPS = {
-    "joining": _JOINING,
-    "reading": CHOICES,
-    "marking": ("rename", "labels"),
-}
+_GROUPS = {"joining": _JOINING, "reading": CHOICES, "marking": ("rename", "labels")}
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
     "process_id": "which of them this is, from 0",
