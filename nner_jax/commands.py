@@ -126,8 +126,7 @@ def predict(
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
     stream = Finder(model, names, marking, reading.encoding).stream(own, threshold, overlap, parse)
-    found = counted(stream, "documents")
-    _write(found, output, to, reading.notes)
+    _write(counted(stream, "documents"), output, to, reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
     reading.notes.warn(", ".join(input or ()), only_lost_documents=True)
 

@@ -41,9 +41,8 @@ class Plan:
         for width, rows in self.rows.items():
             order = np.arange(len(rows)) if shuffle is None else shuffle.permutation(len(rows))
             for chosen in np.array_split(order, self._batches_of(width)):
-                batches.append(
-                    Rows(width, [rows[row] for row in chosen]).padded(self._height(width))
-                )
+                batch = Rows(width, [rows[row] for row in chosen])
+                batches.append(batch.padded(self._height(width)))
         if shuffle is not None:
             batches = [batches[index] for index in shuffle.permutation(len(batches))]
         return batches

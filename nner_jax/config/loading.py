@@ -21,8 +21,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 def defaults(encoder: str = "lstm", head: str = "rbm") -> ConfigDict:
     """Every key at its default, for a config file to change."""
-    config = validate({"encoder": {"kind": encoder}, "head": {"kind": head}})
-    settings = settings_of(config)
+    settings = settings_of(validate({"encoder": {"kind": encoder}, "head": {"kind": head}}))
     # Without a type, so that a list can take the place of a path.
     settings["data"].update({split: FieldReference("", field_type=object) for split in SOURCES})
     settings["teacher"] = FieldReference("", field_type=object)

@@ -71,7 +71,7 @@ def _content(predictor: Predictor, kept: int) -> Saved:
             for section, part in parts.items()
             if part.config.kind not in (*SECTIONS[section], NoHead.Settings.kind)
         },
-        **{section: _settings(part.config) for section, part in parts.items()},
+        **{name: _without_folders(dataclasses.asdict(x.config)) for name, x in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
     hashes = {"seen": predictor.seen, "sentences": predictor.sentences}
@@ -79,13 +79,11 @@ def _content(predictor: Predictor, kept: int) -> Saved:
     return Saved(description, predictor.threshold, tensors)
 
 
-def _settings(config: Any) -> dict[str, Any]:
-    """Models get shared, so they name what their encoder began from without its folders."""
-    settings = dataclasses.asdict(config)
-    key = {"lstm": "vectors", "transformer": "model"}.get(config.kind)
-    if key and (path := PurePath(settings[key])).is_absolute():
-        settings[key] = path.name
-    return settings
+def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
+    """Models get shared, so they give only the name of a file that their encoder began from."""
+    key = {"lstm": "vectors", "transformer": "model"}.get(settings["kind"], "")
+    path = PurePath(settings.get(key, ""))
+    return settings | {key: path.name} if path.is_absolute() else settings
 
 
 def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:

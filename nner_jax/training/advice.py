@@ -115,8 +115,7 @@ def _cause(train: Sequence[Document], model: Model, dev: Report) -> str:
 
 def _better_start(train: Sequence[Document]) -> str:
     path = model_folder.BUNDLED_MODELS / "genia" / model_folder.DESCRIPTION
-    description = json.loads(path.read_bytes())
-    known, words = description["lexicon"]["words"], split_documents(train)
+    known, words = json.loads(path.read_bytes())["lexicon"]["words"], split_documents(train)
     spelled = [words.spellings[form].lower() for form in words.forms]
     spelled = [word for word in spelled if word.isalpha()]
 
