@@ -13,9 +13,10 @@ from absl import app
 import nner_jax
 from benchmarks.accuracy import WORKDIR
 from benchmarks.few_examples import CORPUS, TEST
-from nner_jax.allocator import keep_freed_memory
+from nner_jax.config.validation import Decoding
 from nner_jax.finder import NO_MODEL, Finder
 from nner_jax.marking import COMPLETE
+from nner_jax.process import keep_freed_memory
 
 START = {"init_from": "genia", "data.test": TEST, "encoder.precision": "bfloat16"}
 
@@ -40,7 +41,7 @@ def halves() -> Iterator[str]:
 
 def names() -> Iterator[str]:
     listed, gold = CORPUS / "dictionary.tsv", nner_jax.read(TEST)
-    matched = Finder([NO_MODEL], str(listed), COMPLETE).stream(gold, overlap="flat")
+    matched = Finder([NO_MODEL], str(listed), COMPLETE).stream(gold, Decoding(overlap="flat"))
     yield f"the list alone: test F1 {nner_jax.evaluate(gold, predictions=list(matched))['f1']:.2%}"
     yield test_f1("names", {"data.names": listed, "data.unlabelled": CORPUS / "train.tsv.gz"})
     both = nner_jax.load(Path(WORKDIR.value, "names")).predict(gold, names=listed)

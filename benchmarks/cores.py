@@ -68,14 +68,14 @@ def _workers(side: str, folder: str, texts: Path, cores: int) -> Iterator[Work]:
 
 
 def _serve(side: str, folder: str, path: str) -> None:
-    from nner_jax.allocator import keep_freed_memory
+    from nner_jax.process import keep_freed_memory
 
     keep_freed_memory()
     texts = json.loads(Path(path).read_text())
     if side != "spacy":
         import nner_jax
         from benchmarks.ours import predicting
-        from nner_jax.compilation_cache import cache_compilations
+        from nner_jax.process import cache_compilations
 
         cache_compilations()
         work = predicting(nner_jax.load(folder), texts)

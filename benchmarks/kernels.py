@@ -15,11 +15,10 @@ from nner_jax import Document
 from nner_jax.batching import Examples, Lexicon, pack, split_documents
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.config import TransformerConfig, resolve
-from nner_jax.devices import mesh_of
+from nner_jax.devices import USUAL_SLOTS, Platform, mesh_of
 from nner_jax.encoders.transformer import TransformerEncoder
-from nner_jax.inference.predictor import STEPS_AT_ONCE, rows_per_batch
+from nner_jax.inference.predictor import STEPS_AT_ONCE
 from nner_jax.layers.recurrence import BiLstm
-from nner_jax.training.experiment import BATCH_SLOTS
 
 ROW_LENGTH = 64  # What GENIA's sentences choose.
 
@@ -32,9 +31,9 @@ def lstm(documents: Sequence[Document], rounds: int, precision: str) -> dict[str
     random = np.random.default_rng(0)
     batches = [
         (jax.device_put(random.standard_normal((*b.segments.shape, size), np.float32)), b.segments)
-        for b in _batches(words, Vocabulary.of(words, True, 1), BATCH_SLOTS // ROW_LENGTH)
+        for b in _batches(words, Vocabulary.of(words, True, 1), USUAL_SLOTS // ROW_LENGTH)
     ]
-    layer, dtype = BiLstm(config.hidden_size, precision == "bfloat16"), getattr(torch, precision)
+    layer, dtype = BiLstm(size, config.hidden_size, _platform(precision)), getattr(torch, precision)
     params = layer.init(jax.random.key(0), *batches[0])
     gradient = jax.jit(jax.grad(lambda *inputs: (layer.apply(*inputs) ** 2).sum(), (0, 1)))
 
@@ -69,10 +68,11 @@ def transformer(documents: Sequence[Document], rounds: int, precision: str) -> d
     config, words = TransformerConfig(precision=precision), split_documents(documents)
     encoder, arrays = TransformerEncoder.create(config, words)
     variables = jax.device_put(unflatten_dict(arrays, sep="/"))
-    batches = _batches(
-        words, encoder.lexicon, rows_per_batch(mesh_of(jax.devices()[:1]), ROW_LENGTH)
+    platform = _platform(precision)
+    batches = _batches(words, encoder.lexicon, platform.prediction_slots // ROW_LENGTH)
+    forward = jax.jit(
+        lambda weights, x: encoder.apply(weights, x._replace(platform=platform), False)
     )
-    forward = jax.jit(lambda variables, batch: encoder.apply(variables, batch, False))
 
     def ours() -> int:
         with ThreadPoolExecutor(STEPS_AT_ONCE) as pool:  # As prediction does.
@@ -104,6 +104,10 @@ def transformer(documents: Sequence[Document], rounds: int, precision: str) -> d
 
     peer, batch_size = best_of(theirs, (8, 16, 32, 64))
     return alternate({"ours": ours, "pytorch": peer}, rounds) | {"peer_batch_size": batch_size}
+
+
+def _platform(precision: str) -> Platform:
+    return Platform.of(mesh_of(jax.devices()[:1]), TransformerConfig(precision=precision))
 
 
 def _batches(words: Any, lexicon: Lexicon, rows: int) -> list[Any]:

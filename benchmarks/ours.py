@@ -1,16 +1,23 @@
 """Our side of the benchmarks: a real config, trained through the product's own step."""
 
 import dataclasses
+import functools
+from collections import deque
 from collections.abc import Iterable, Sequence
+from typing import Any
+from unittest import mock
 
 import jax
 import numpy as np
 
-from benchmarks.timing import Work
+import nner_jax
+from benchmarks.timing import Work, alternate
 from nner_jax import Document
-from nner_jax.batching import Rows
+from nner_jax.batching import Batch, Rows
 from nner_jax.config import resolve
-from nner_jax.devices import mesh_of, place_batch
+from nner_jax.config.validation import Decoding
+from nner_jax.devices import Platform, mesh_of, place_batch
+from nner_jax.heads import ScoredSpans
 from nner_jax.inference import Model, Predictor
 from nner_jax.text import count_words
 from nner_jax.training.annotations import Annotations
@@ -72,3 +79,42 @@ def predicting(model: Model, texts: Sequence[str | Document], **options: float) 
         return words
 
     return work
+
+
+class _Idle(Predictor):
+    """Is fed as an accelerator is, and finds an entity at every twelfth word at no cost."""
+
+    platform = Platform(is_cpu=False, prediction_slots=8192)
+
+    def launch(self, batch: Batch, *_: object) -> ScoredSpans:
+        segments = np.asarray(batch.segments)
+        first = np.broadcast_to(np.arange(segments.shape[1]), segments.shape)
+        probabilities = np.zeros((*segments.shape, len(self.labels.classes)), np.float32)
+        probabilities[:, ::12, 0] = 0.9 * (segments[:, ::12] > 0)
+        return ScoredSpans(first, first, probabilities, np.zeros(len(segments), int))
+
+
+def host_alone(texts: Sequence[str], rounds: int) -> dict[str, Any]:
+    """Words a second from strings to documents: in one process, and with one more to tokenise."""
+    own = nner_jax.load("english").predictor
+    model = Model(_Idle(*(getattr(own, field.name) for field in dataclasses.fields(own))))
+    words = sum(map(count_words, texts))
+
+    def work(workers: int) -> int:
+        deque(model.find(texts, Decoding(), None, workers), 0)
+        return words
+
+    return alternate({"with_a_worker": lambda: work(1), "alone": lambda: work(0)}, rounds)
+
+
+def scores_by_precision(gold: Sequence[Document]) -> dict[str, float]:
+    """`genia`'s F1 on this CPU, and by an accelerator's path with every factor in bfloat16."""
+    own, names = nner_jax.load().predictor, ("float32", "auto", "bfloat16")
+    scores = {name: Model(in_precision(own, name)).score(gold)["f1"] for name in names}
+    as_on_a_tpu = Platform(is_cpu=False, exact=False, half=True)
+    rounded = functools.partial(jax.default_matmul_precision, "BF16_BF16_F32")
+    with (
+        mock.patch.object(Platform, "of", return_value=as_on_a_tpu),
+        mock.patch.object(Platform, "tracing", side_effect=rounded),
+    ):
+        return scores | {"tpu": nner_jax.load().score(gold)["f1"]}

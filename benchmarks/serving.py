@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 import nner_jax
-from nner_jax.allocator import keep_freed_memory
+from nner_jax.process import keep_freed_memory
 from nner_jax.text import count_words
 
 CLIENTS = 16
@@ -41,6 +41,7 @@ def main() -> None:
     keep_freed_memory()
     model, sentences = nner_jax.load(), [each.text for each in nner_jax.read("genia:test")]
     abstracts = [" ".join(sentences[at : at + 10]) for at in range(0, len(sentences), 10)]
+    model.warm_up()
     found = model.predict(sentences + abstracts)
     expected = {each.text: {entity.key for entity in each.entities} for each in found}
     command = [sys.executable, "-m", "nner_jax.main", "serve", "--port=0"]

@@ -38,7 +38,7 @@ class SpanCat:
         return work
 
     def learn(self, folder: Path) -> None:
-        """Trains for one epoch, and saves the result."""
+        """Trains for one epoch, which is enough to be timed and no more, and saves the result."""
         random.Random(0).shuffle(self._examples)
         self.training(8)()
         with self._nlp.use_params(self._optimizer.averages):

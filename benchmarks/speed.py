@@ -4,6 +4,7 @@ python -m benchmarks.speed [PART ...] --output=speed.json
 """
 
 import functools
+import gzip
 import json
 import logging
 import os
@@ -11,6 +12,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,8 @@ from absl import app, flags
 import nner_jax
 from benchmarks import cores
 from benchmarks.timing import alternate, best_of
-from nner_jax.allocator import keep_freed_memory
-from nner_jax.compilation_cache import cache_compilations
 from nner_jax.files import as_path, write_whole
+from nner_jax.process import cache_compilations, keep_freed_memory
 
 OUTPUT = flags.DEFINE_string("output", None, "the JSON file to write", required=True)
 ROUNDS = flags.DEFINE_integer("rounds", 5, "timed turns for each contender", lower_bound=1)
@@ -29,28 +30,27 @@ SPACY = flags.DEFINE_string("spacy", "runs/spancat", "where the trained peer is 
 Results = Iterator[tuple[str, Any]]
 
 
-def accuracy(scratch: Path) -> Results:
-    """Of the models that `predict` times."""
-    import spacy
-
-    from benchmarks import spacy_peer
-
-    gold = nner_jax.read("genia:dev")
-    texts = [each.text for each in gold]
-    found = {name: nner_jax.load(path).predict(texts) for name, path in _ours(scratch).items()}
-    found["spacy"] = spacy_peer.predict(spacy.load(_spancat()), texts)
-    yield (
-        "dev_f1",
-        {name: nner_jax.evaluate(gold, predictions=x)["f1"] for name, x in found.items()},
-    )
-
-
 def predict(scratch: Path) -> Results:
     models, texts = _ours(scratch) | {"spacy": _spancat()}, scratch / "texts.json"
     texts.write_text(json.dumps(_texts("genia:dev", "genia:test")))
     yield "predict_vs_spacy_one_core", cores.compare(models, texts, 1, ROUNDS.value)
-    yield "predict_vs_spacy", cores.compare(models, texts, 2, ROUNDS.value)
+    pair = {side: models[side] for side in ("ours", "spacy")}
+    yield "predict_vs_spacy", cores.compare(pair, texts, 2, ROUNDS.value)
     yield "cold_predict_vs_spacy", cores.cold_start(models, ROUNDS.value)
+
+
+def host(scratch: Path) -> Results:
+    from benchmarks.ours import host_alone
+
+    path = Path(os.environ["NNER_DATA_DIR"], "english/wikipedia.txt.gz")
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        yield "host_words_a_second", host_alone(list(islice(lines, 48_000)), ROUNDS.value)
+
+
+def rounding(scratch: Path) -> Results:
+    from benchmarks.ours import scores_by_precision
+
+    yield "genia_dev_f1", scores_by_precision(nner_jax.read("genia:dev"))
 
 
 def train(scratch: Path) -> Results:
@@ -93,7 +93,9 @@ def pruning(scratch: Path) -> Results:
     yield "bensc_pruned_vs_exhaustive", timings
 
 
-PARTS = {x.__name__: x for x in (accuracy, predict, train, encoders, bfloat16, growth, pruning)}
+PARTS = {
+    x.__name__: x for x in (predict, host, rounding, train, encoders, bfloat16, growth, pruning)
+}
 
 
 def _texts(*splits: str) -> list[str]:
@@ -101,13 +103,15 @@ def _texts(*splits: str) -> list[str]:
 
 
 def _ours(scratch: Path) -> dict[str, str]:
-    """The bundled model, and a copy that never takes bfloat16."""
+    """The bundled model; as on a processor without bfloat16; with exact products; and `english`."""
     from benchmarks.ours import in_precision
     from nner_jax.inference import Model
 
-    if not (copy := scratch / "float32").exists():
-        Model(in_precision(nner_jax.load().predictor, "float32")).save(copy)
-    return {"ours": "genia", "float32": str(copy)}
+    for precision in ("auto", "float32"):
+        if not (scratch / precision).exists():
+            Model(in_precision(nner_jax.load().predictor, precision)).save(scratch / precision)
+    copies = {name: str(scratch / name) for name in ("auto", "float32")}
+    return {"ours": "genia", **copies, "english": "english"}
 
 
 def _spancat() -> str:
@@ -115,7 +119,7 @@ def _spancat() -> str:
 
     if not (folder := Path(SPACY.value)).exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        SpanCat(nner_jax.read("genia:train")).learn(folder)
+        SpanCat(nner_jax.read("genia:train")[::8]).learn(folder)
     return str(folder)
 
 

@@ -6,13 +6,10 @@ from typing import Any, NamedTuple
 
 ABLATION_EPOCHS = 2
 _FACTORED: dict[str, Any] = {"head.form": "factored"}
-_AFFIXES: dict[str, Any] = {"encoder.affix_size": 64}
-# Takes from `custom` all that serves unseen names.
-_CLOSED: dict[str, Any] = {
-    **{"encoder.open_vocabulary": False, "encoder.word_size": 200},
-    **{"encoder.character_window": 10, "encoder.rare_word_dropout": 0.5, "encoder.capitals": 0},
-    **{"encoder.spelling_dropout": 0, "encoder.neighbour_weight": 0, "train.weight_decay": 0},
-}
+_JNLPBA: dict[str, Any] = {f"data.{x}": f"jnlpba:{x}" for x in ("train", "dev", "test")}
+_FROM_GENIA = {"init_from": "genia", "train.epochs": 3, "encoder.precision": "bfloat16"}
+_FROM_MODERNBERT = {"init_from": "runs/tables/rbm_modernbert_genia-0", "train.max_steps": 150}
+_FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate": 5e-4}
 
 
 class Row(NamedTuple):
@@ -55,13 +52,10 @@ _TAGGED = {
     f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"genia-pos/{split}.data")
     for split in ("train", "dev", "test")
 }
-_BC5CDR: dict[str, Any] = {
-    f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"bc5cdr/{name}.tsv.gz")
-    for split, name in {"train": "train", "dev": "devel", "test": "test"}.items()
-} | {"train.max_steps": 1000, "train.eval_every": 1000}
 
 TABLES = {
     "genia": Table(_FINAL, [_whole("bensc_lstm_genia", 3)]),
+    "papers": Table(_FINAL, [_whole("rbm_genia_paper"), _whole("bensc_lstm_genia_paper")]),
     "recursion": Table(
         _FINAL | _NESTING,
         [
@@ -70,31 +64,21 @@ TABLES = {
             Row("no_chart_genia", "rbm_genia_pretrained", {"head.form": "no_chart"}),
             _whole("rbm_gum", 3),
             Row("no_chart_gum", "rbm_gum", {"head.form": "no_chart"}, seeds=3),
-            Row("affixes_gum", "rbm_gum", _AFFIXES, seeds=3),
-            Row("affixes_no_chart_gum", "rbm_gum", _AFFIXES | {"head.form": "no_chart"}, seeds=3),
-            Row("no_heads_gum", "bensc_lstm_gum", {"head.kind": "rbm", "head.head_weight": 0}),
+            Row("no_heads_gum", "rbm_gum", {"head.head_weight": 0}, seeds=3),
             _whole("bensc_lstm_gum"),
         ],
     ),
-    "factored": Table(_FINAL, [Row("factored", "rbm_genia", _FACTORED, seeds=3)]),
-    "unseen": Table(
-        _FINAL | {"Unseen F1": "test.by_training.unseen.f1"},
-        [
-            *(_whole(f"rbm_{name}") for name in ("gum", "litbank")),
-            *(Row(f"closed_{name}", f"rbm_{name}", _CLOSED) for name in ("gum", "litbank")),
-            *(Row(f"affixes_{name}", f"rbm_{name}", _AFFIXES) for name in ("gum", "litbank")),
-            Row("open_bc5cdr", "custom", _BC5CDR),
-            Row("affixes_bc5cdr", "custom", _BC5CDR | _AFFIXES),
-            Row("closed_bc5cdr", "custom", _BC5CDR | _CLOSED),
-        ],
-    ),
     "transformers": Table(
-        _FINAL | _NESTING, [_whole(f"bensc_{x}_genia") for x in ("minilm", "bert", "modernbert")]
+        _FINAL | _NESTING,
+        [_whole(f"bensc_{x}_genia") for x in ("minilm", "bert", "modernbert")]
+        + [_whole(f"rbm_{x}_genia") for x in ("minilm", "modernbert")],
     ),
     "corpora": Table(
         _FINAL,
         [
             _whole("rbm_jnlpba"),
+            Row("started_jnlpba", "rbm_genia_pretrained", _JNLPBA | _FROM_GENIA),
+            Row("modernbert_jnlpba", "rbm_modernbert_genia", _JNLPBA | _FROM_MODERNBERT),
             _whole("rbm_litbank"),
             _whole("bensc_lstm_litbank"),
         ],

@@ -5,15 +5,5 @@ from nner_jax.document import Document, Entity
 from nner_jax.errors import InputError, TrainingError
 from nner_jax.formats.table_writing import to_frame
 
-__all__ = [
-    "Document",
-    "Entity",
-    "InputError",
-    "TrainingError",
-    "evaluate",
-    "load",
-    "pretrain",
-    "read",
-    "to_frame",
-    "train",
-]
+__all__ = ["Document", "Entity", "InputError", "TrainingError"]
+__all__ += ["evaluate", "load", "pretrain", "read", "to_frame", "train"]

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from nner_jax.document import Document, Entity
-from nner_jax.nesting import inner
-from nner_jax.overlaps import longest_first
+from nner_jax.nesting import inner, longest_first
 
 _SHORT_FORM = re.compile(r"\s{0,2}\(\s?(\w(?:[\w.+/'’‐-]| - ){0,10}[\w+])\s?[),;]")
 _LETTERS = re.compile(r"[^\W_]")

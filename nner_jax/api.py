@@ -6,6 +6,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from nner_jax import evaluation
+from nner_jax.config.loading import command_of, resolve
+from nner_jax.config.validation import Decoding
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
 from nner_jax.evaluation import Documents, read_all
@@ -55,8 +57,6 @@ def train(
 
     `config` is a file, a bundled config's name or nested settings; `overrides` has dotted keys.
     """
-    from nner_jax.config.loading import command_of, resolve
-
     if not isinstance(profile_steps, int):
         raise InputError(f"profile_steps is {brief(profile_steps)}, but must be a whole number.")
     settings = resolve(config, overrides or {})
@@ -74,8 +74,6 @@ def pretrain(
     config: PathLike | Mapping[str, Any] = "pretrain",
 ) -> None:
     """Learns from plain text, or resumes, and leaves a model for `init_from` in `workdir`/model."""
-    from nner_jax.config.loading import command_of, resolve
-
     settings = resolve(config, overrides or {}, {"data.unlabelled": text})
     if not settings.data.unlabelled:
         raise InputError("pretrain needs some text.")
@@ -95,8 +93,8 @@ def evaluate(
     baseline: "Model | Documents | None" = None,
 ) -> Report:
     """Scores a model (by default the bundled one), or ready predictions, against `gold`."""
-    scored = evaluation.evaluate(gold, model, predictions, baseline, threshold, overlap, Reading())
-    return scored.report
+    decoding = Decoding(threshold, overlap)
+    return evaluation.evaluate(gold, model, predictions, baseline, decoding, Reading()).report
 
 
 def default_workdir(config: PathLike | Mapping[str, Any]) -> str:

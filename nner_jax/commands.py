@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from nner_jax import api, evaluation
+from nner_jax.config.loading import command_of, resolve
+from nner_jax.config.validation import Decoding
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
-from nner_jax.errors import InputError
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, import_extra
+from nner_jax.files import as_path
 from nner_jax.finder import Finder
 from nner_jax.formats import Reading, format_of, open_output, write_documents
 from nner_jax.formats.inputs import find_files
@@ -23,7 +25,10 @@ from nner_jax.model_folder import BUNDLED_MODELS
 from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports import inspection, pages, terminal
+from nner_jax.scoring import Report
 from nner_jax.scoring.mistakes import find_mistakes, mistake_record
+
+MOST_WORKERS = 3  # With more that tokenise, the one process that decodes would keep them waiting.
 
 
 def train(
@@ -34,8 +39,6 @@ def train(
     joining: Sequence[Any] = (),
 ) -> None:
     """Trains or resumes a model, and prints its scores."""
-    from nner_jax.config import resolve
-
     preview = resolve(config, overrides).preview
     workdir = workdir or api.default_workdir(config)
     from nner_jax.training import hosts
@@ -61,9 +64,8 @@ def pretrain(
     """Learns from plain text; WORKDIR/model then serves as --config.init_from."""
     from nner_jax.training import hosts
 
-    choices = {f"data.{key}": getattr(reading, key) for key in CHOICES if getattr(reading, key)}
     with hosts.joined(*joining):
-        api.pretrain(input, workdir, {**choices, **overrides}, config=config)
+        api.pretrain(input, workdir, {**_as_keys(reading), **overrides}, config=config)
 
 
 def evaluate(
@@ -76,27 +78,70 @@ def evaluate(
     threshold: float | None = None,
     overlap: str | None = None,
     marking: Marking = COMPLETE,
+    shared_only: bool = False,
 ) -> None:
     """Scores a model, or a file of predictions, against gold annotations."""
     if output is not None and not output.endswith((".json", ".jsonl", ".html")):
         raise InputError(f"--output is {output}, but must end in .json, .jsonl or .html.")
     _protect(output, *input, *predictions or (), *model or (), baseline)
     report, pairs, matrices = evaluation.evaluate(
-        input, model, predictions, baseline, threshold, overlap, reading, marking
+        input,
+        model,
+        predictions,
+        baseline,
+        Decoding(threshold, overlap),
+        reading,
+        marking,
+        shared_only,
     )
     terminal.print_report(", ".join(input), report)
     if not output:
         return
-    with open_output(output) as stream:
-        if output.endswith(".html"):
-            system = {"Predictions": predictions} if predictions else {"Model": model or ["genia"]}
-            facts = {name: ", ".join(x) for name, x in (system | {"Data": input}).items()}
-            stream.writelines(pages.evaluation_page(report, pairs, matrices, facts))
-        elif output.endswith(".jsonl"):
-            mistakes = (mistake_record(pair[0], x) for pair in pairs for x in find_mistakes(*pair))
-            stream.writelines(map(to_line, mistakes))
-        else:
-            stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+    found: Any = ((index, x) for index, pair in enumerate(pairs) for x in find_mistakes(*pair))
+    if output.endswith(".html"):  # An entity that was missed has no score, and comes last.
+        found = sorted(found, key=lambda x: -(x[1].predicted.score or 1) if x[1].predicted else 0)
+    system = {"Predictions": predictions} if predictions else {"Model": model or ["genia"]}
+    facts = {name: ", ".join(x) for name, x in (system | {"Data": input}).items()}
+    _write_report(output, report, pairs, matrices, facts, found)
+
+
+def audit(
+    input: list[str],
+    reading: Reading,
+    overrides: Mapping[str, Any],
+    output: str = "-",
+    config: str = "custom",
+    workdir: str = "runs/audit",
+) -> None:
+    """Lists the annotations that are likeliest to be wrong, by cross-validation."""
+    if output != "-" and not output.endswith((".jsonl", ".html")):
+        raise InputError(f"--output is {output}, but must end in .jsonl or .html.")
+    _protect(output, *input)
+    from nner_jax.training.auditing import audit
+
+    overrides = {**_as_keys(reading), **overrides}
+    settings = resolve(config, overrides, {"data.train": input, "data.dev": "", "data.test": ""})
+    report, pairs, ranked = audit(settings, as_path(workdir), command_of(config, overrides))
+    _write_report(output, report, pairs, {}, {"Audit of": ", ".join(input)}, ranked)
+
+
+def suggest(
+    model: list[str],
+    input: list[str],
+    reading: Reading,
+    count: int,
+    output: str = "-",
+    to: str | None = None,
+) -> None:
+    """Picks the documents that are most worth annotating next, and writes them with predictions."""
+    _protect(output, *input, *model)
+    to, reading = format_of(output, to), dataclasses.replace(reading, purpose="texts")
+    from nner_jax.inference import Model
+    from nner_jax.inference.suggestions import most_instructive
+
+    loaded, documents = Model.load(*model), counted(read_source(input, reading), "documents")
+    _write(loaded.predict(most_instructive(loaded, documents, count)), output, to, reading.notes)
+    reading.notes.warn(", ".join(input), only_lost_documents=True)
 
 
 def predict(
@@ -125,7 +170,8 @@ def predict(
     to, reading = format_of(output, to), dataclasses.replace(reading, purpose="texts")
     documents = [Document(text or "", id="1")] if input is None else read_source(input, reading)
     own = islice(documents, shard_index, None, num_shards)
-    stream = Finder(model, names, marking, reading.encoding).stream(own, threshold, overlap, parse)
+    finder, cores = Finder(model, names, marking, reading.encoding), os.cpu_count() or 1
+    stream = finder.stream(own, Decoding(threshold, overlap, parse), min(cores - 1, MOST_WORKERS))
     _write(counted(stream, "documents"), output, to, reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
     reading.notes.warn(", ".join(input or ()), only_lost_documents=True)
@@ -160,11 +206,26 @@ def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
     """Compiles a config for a TPU topology on this machine, and prints the memory per chip."""
     # Before JAX is imported: libtpu would otherwise ask the cloud's metadata server.
     os.environ.update(JAX_PLATFORMS="cpu", TPU_SKIP_MDS_QUERY="1")
-    from nner_jax.config import resolve
     from nner_jax.training.preflight import check
 
     for line in check(resolve(config, overrides), topology):
         print(line, flush=True)
+
+
+def _as_keys(reading: Reading) -> dict[str, Any]:
+    return {f"data.{key}": getattr(reading, key) for key in CHOICES if getattr(reading, key)}
+
+
+def _write_report(
+    output: str, report: Report, pairs: Any, matrices: Any, facts: Any, mistakes: Any
+) -> None:
+    with open_output(output) as stream:
+        if output.endswith(".html"):
+            stream.writelines(pages.evaluation_page(report, pairs, matrices, facts, mistakes))
+        elif output.endswith(".json"):
+            stream.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+        else:
+            stream.writelines(to_line(mistake_record(pairs[at][0], x)) for at, x in mistakes)
 
 
 def _relabelled(documents: Iterable[Document], marking: Marking) -> Iterator[Document]:
@@ -202,8 +263,6 @@ def _file_stats(source: str) -> Iterator[os.stat_result]:
         yield from (os.stat(name) for name in names if os.path.exists(name))
 
 
-COMMANDS = {
-    command.__name__: command
-    for command in (train, pretrain, evaluate, predict, convert, inspect, serve, preflight)
-}
-COMPILING = (train, pretrain, evaluate, predict, serve)
+TRAINING = (train, pretrain, audit)
+COMPILING = (*TRAINING, evaluate, predict, suggest, serve)
+COMMANDS = {command.__name__: command for command in (*COMPILING, convert, inspect, preflight)}

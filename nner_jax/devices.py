@@ -1,8 +1,10 @@
-"""The mesh that every step runs on. One device is a mesh of one."""
+"""The mesh that every step runs on, and every choice that depends on its hardware."""
 
 import contextlib
 import functools
 import os
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
@@ -12,8 +14,57 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from nner_jax.batching import Batch, Examples, Rows
 from nner_jax.errors import InputError
 
+USUAL_SLOTS = 1024  # Of the training batch that the configs are tuned for.
+MOST_SLOTS = 16_384  # The largest whose recipe has been measured.
 AXIS = "rows"
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A CPU wants short loops over arrays that fit its cache, and an accelerator few large ones."""
+
+    is_cpu: bool = True
+    exact: bool = True  # No factor of a product is rounded.
+    half: bool = False  # The large products have bfloat16 factors.
+    has_cudnn: bool = False  # Its fused attention needs an Ampere GPU or a later one.
+    training_slots: int = USUAL_SLOTS  # Of a batch, over all devices.
+    prediction_slots: int = 1536
+    head_slots: int = 0  # Of the rows that a head takes at a time when it predicts; 0 is all.
+    coarse: bool = False  # A CPU predicts from an LSTM's states, which lie within ±1, in 8 bits.
+
+    @classmethod
+    def of(cls, mesh: Mesh, encoder: Any, predicts: bool = False) -> "Platform":
+        """`encoder` is an encoder's config."""
+        device, precision = mesh.devices[0], getattr(encoder, "precision", "float32")
+        exact = precision == "float32"
+        is_large = encoder.kind == "transformer"  # It has some fifty times the work for a slot.
+        if device.platform == "cpu":
+            half = precision == "bfloat16" and _cpu_has_half_products()
+            slots, head = mesh.size * (1536 if is_large else 3072), 256 * (mesh.size == 1)
+            coarse = predicts and encoder.kind == "lstm" and not exact
+            return cls(True, exact, half, prediction_slots=slots, head_slots=head, coarse=coarse)
+        # An AMD GPU has a name such as gfx942 there.
+        generation = str(getattr(device, "compute_capability", "")).partition(".")[0]
+        has_cudnn = generation.isdecimal() and int(generation) >= 8
+        slots = USUAL_SLOTS * mesh.size * (1 if is_large else 4)
+        return cls(False, exact, not exact, has_cudnn, min(slots, MOST_SLOTS), 8192 * mesh.size)
+
+    @property
+    def bits(self) -> int:
+        """Of the factors in a product of an encoder's states."""
+        return 8 if self.coarse else 16 if self.half else 32
+
+    def tracing(self) -> contextlib.AbstractContextManager[Any]:
+        """Unless it is told not to, an accelerator rounds float32 factors to bfloat16 or TF32."""
+        return jax.default_matmul_precision("highest") if self.exact else contextlib.nullcontext()
+
+
+@functools.cache
+def _cpu_has_half_products() -> bool:
+    """Only those under Linux are known."""
+    described = Path("/proc/cpuinfo")
+    return described.exists() and "avx512_bf16" in described.read_text()
 
 
 @functools.cache
@@ -56,8 +107,7 @@ def place_batch(examples: Examples, rows: Rows, mesh: Mesh) -> Batch:
 
 
 def place_rows(local: T, mesh: Mesh) -> T:
-    placed: T = jax.make_array_from_process_local_data(by_rows(mesh), local)
-    return placed
+    return jax.make_array_from_process_local_data(by_rows(mesh), local)
 
 
 def place_whole(arrays: T, mesh: Mesh, shardings: Any = None) -> T:
@@ -68,10 +118,4 @@ def place_whole(arrays: T, mesh: Mesh, shardings: Any = None) -> T:
             array.shape, sharding or replicated(mesh), array.__getitem__
         )
 
-    placed: T = jax.tree.map(place, arrays, *([] if shardings is None else [shardings]))
-    return placed
-
-
-def full_precision() -> contextlib.AbstractContextManager[Any]:
-    """For tracing a step. Accelerators would round float32 factors to bfloat16 or TF32."""
-    return jax.default_matmul_precision("highest")
+    return jax.tree.map(place, arrays, *([] if shardings is None else [shardings]))

@@ -1,7 +1,9 @@
 """The errors that end a command with one message and no traceback."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -27,3 +29,13 @@ def brief(value: object, limit: int = 60) -> str:
     """A user's value, quoted and short enough for a message."""
     shown = repr(value)
     return shown if len(shown) <= limit else shown[: limit - 3] + "..."
+
+
+def import_extra(module: str, extra: str, needed_for: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{needed_for}: this needs {error.name or module}. Install the extra `{extra}`: "
+            f"run `pip install '.[{extra}]'` in the nner-jax checkout."
+        ) from error

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from nner_jax.config.validation import Decoding
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief
@@ -16,7 +17,7 @@ from nner_jax.notes import Notes
 from nner_jax.progress import counted
 from nner_jax.reports.pages import Matrix
 from nner_jax.scoring import Report, Scorer, score_predictions
-from nner_jax.scoring.comparison import compare
+from nner_jax.scoring.pairing import compare, shared
 
 if TYPE_CHECKING:
     from nner_jax.inference import Model
@@ -36,25 +37,36 @@ def evaluate(
     model: "Model | PathLike | list[str] | None",
     predictions: Documents | None,
     baseline: "Model | Documents | None",
-    threshold: float | None,
-    overlap: str | None,
+    decoding: Decoding,
     reading: Reading,
     marking: Marking = COMPLETE,
+    shared_only: bool = False,
 ) -> Evaluation:
+    if shared_only and (predictions is None or baseline is not None):
+        raise InputError("--shared_only needs --predictions, and takes no --baseline.")
     if model is not None and predictions is not None:
         raise InputError("evaluate takes either a model or predictions, and not both.")
-    if predictions is not None and (threshold, overlap) != (None, None):
+    if predictions is not None and decoding != Decoding():
         raise InputError("threshold and overlap apply to a model, not to ready predictions.")
     documents = read_all(gold, dataclasses.replace(reading, purpose="gold"), "gold")
-    ours = _as_model(model) if predictions is None else _ready(predictions, reading, "predictions")
+    ours: System = _as_model(model) if predictions is None else []
+    if predictions is not None:  # An annotator's export may also hold what a model suggested.
+        ours = _ready(predictions, reading, "predictions", "gold" if shared_only else "predictions")
+    facts = {}
+    if shared_only and isinstance(ours, list):
+        before, (documents, ours) = (len(documents), len(ours)), shared(documents, ours)
+        if not documents:
+            raise InputError("gold and predictions share no document: no two have the same text.")
+        facts["left_out"] = {"gold": before[0] - len(ours), "predictions": before[1] - len(ours)}
     theirs = None if baseline is None else _baseline(baseline, reading)
     marking.check({x for each in (documents, ours, theirs or []) for x in _labels(each)}, "--")
     documents = list(map(marking.relabelled, documents))
-    report, found = _scored(documents, ours, marking, threshold, overlap)
+    report, found = _scored(documents, ours, marking, decoding)
     if theirs is not None:
-        report["baseline"] = compare(documents, found, _scored(documents, theirs, marking)[1])
+        _, others = _scored(documents, theirs, marking, Decoding())
+        report["baseline"] = compare(documents, found, others)
     matrices = {} if isinstance(ours, list) else ours.matrices()
-    return Evaluation(report, list(zip(documents, found, strict=True)), matrices)
+    return Evaluation(report | facts, list(zip(documents, found, strict=True)), matrices)
 
 
 def _as_model(model: Any) -> "Model":
@@ -65,8 +77,8 @@ def _as_model(model: Any) -> "Model":
     return Model.load(*model) if isinstance(model, list) else Model.load(model)
 
 
-def _ready(predictions: Documents, reading: Reading, argument: str) -> list[Document]:
-    own = dataclasses.replace(reading, purpose="predictions", notes=Notes())
+def _ready(predictions: Documents, reading: Reading, argument: str, purpose: Any) -> list[Document]:
+    own = dataclasses.replace(reading, purpose=purpose, notes=Notes())
     return read_all(predictions, own, argument)
 
 
@@ -75,7 +87,7 @@ def _baseline(baseline: Any, reading: Reading) -> System:
     is_named = is_path and (names_model(baseline) or is_hub_name(baseline))
     if is_named or hasattr(baseline, "judge"):
         return _as_model(baseline)
-    return _ready(baseline, reading, "baseline")
+    return _ready(baseline, reading, "baseline", "predictions")
 
 
 def _labels(system: System) -> Iterable[str]:
@@ -85,16 +97,12 @@ def _labels(system: System) -> Iterable[str]:
 
 
 def _scored(
-    gold: list[Document],
-    system: System,
-    marking: Marking,
-    threshold: float | None = None,
-    overlap: str | None = None,
+    gold: list[Document], system: System, marking: Marking, decoding: Decoding
 ) -> tuple[Report, list[Document]]:
     if isinstance(system, list):
         return score_predictions(gold, list(map(marking.relabelled, system)))
     scorer = Scorer()
-    judged = system.judge(gold, scorer, threshold, overlap, marking=marking)
+    judged = system.judge(gold, scorer, decoding, marking=marking)
     found = list(counted(judged, "documents", len(gold)))
     return scorer.report(), found
 

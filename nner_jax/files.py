@@ -2,22 +2,25 @@
 
 import contextlib
 import errno
+import gzip
+import io
 import os
 import platform
 import re
 import shutil
+import sys
 import tempfile
 import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 import psutil
 from etils import epath
 
-from nner_jax.errors import InputError, brief
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, brief, import_extra
 
 PathLike = str | os.PathLike[str]
 _OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
@@ -172,3 +175,22 @@ def _uploading(path: epath.Path) -> Iterator[epath.Path]:
             target = path.joinpath(*file.relative_to(scratch).parts)
             with file.open("rb") as source, target.open("wb") as stream:
                 shutil.copyfileobj(source, stream)
+
+
+@contextlib.contextmanager
+def open_output(output: str) -> Iterator[IO[str]]:
+    """UTF-8 to a file that appears whole or not at all, or for "-" to standard output."""
+    with contextlib.ExitStack() as stack:
+        if output == "-":
+            sys.stdout.flush()
+            raw = sys.stdout.buffer
+        elif as_path(output).is_dir():
+            raise InputError(f"{output}: this is a folder, and --output must be a file.")
+        else:
+            raw = stack.enter_context(stack.enter_context(replacing(as_path(output))).open("wb"))
+        if output.endswith(".gz"):
+            raw = stack.enter_context(gzip.GzipFile("", "wb", fileobj=raw, mtime=0))
+        # A lone surrogate has no UTF-8 form; its backslash escape is valid JSON.
+        stream = io.TextIOWrapper(raw, "utf-8", errors="backslashreplace", newline="")
+        stack.callback(stream.detach)
+        yield stream

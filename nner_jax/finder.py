@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from nner_jax import model_folder
-from nner_jax.config.validation import check_options
+from nner_jax.config.validation import Decoding
 from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError
 from nner_jax.marking import Marking
@@ -55,19 +55,14 @@ class Finder:
             self._model.warm_up()
 
     def stream(
-        self,
-        documents: Iterable[Document],
-        threshold: float | None = None,
-        overlap: str | None = None,
-        parse: bool = False,
+        self, documents: Iterable[Document], decoding: Decoding, workers: int = 0
     ) -> Iterator[Document]:
         if self._model:
-            found = self._model.find(documents, threshold, overlap, parse, self._names)
-        elif parse:
+            found = self._model.find(documents, decoding, self._names, workers)
+        elif decoding.parse:
             raise InputError("a list cannot parse. That needs a model with the RBM head.")
         else:
-            check_options(threshold, overlap)
-            found = self._listed(documents, overlap or "nested")
+            found = self._listed(documents, decoding.overlap or "nested")
         return map(self._marking.relabelled, found)
 
     def _listed(self, documents: Iterable[Document], overlap: str) -> Iterator[Document]:

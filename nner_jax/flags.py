@@ -15,7 +15,7 @@ from nner_jax.marking import Marking
 
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
-    "workdir": "where training keeps its files (default: runs/<config>)",
+    "workdir": "where training keeps its files (default: runs/<config>, or runs/audit)",
     "names": "a table of name, label and perhaps an id; these names are found too",
     "text": "the text to find entities in",
     "output": "the file to write; its ending chooses the format",
@@ -46,10 +46,16 @@ _GROUPS = {"joining": _JOINING, "reading": CHOICES, "marking": ("rename", "label
 _COUNT_FLAGS = {
     "num_processes": "how many hosts train together",
     "process_id": "which of them this is, from 0",
+    "count": "how many documents to pick",
     "port": "the port to listen on (default: 9090; 0 takes a free one)",
     "num_shards": "how many independent jobs share the input",
     "shard_index": "which of them this is, from 0",
     "profile_steps": "write a profiler trace of this many steps to WORKDIR/profile",
+}
+_SWITCHES = {
+    "distributed": "find the other hosts of a TPU pod or a Slurm job",
+    "parse": "give each entity its head word and its binary tree (RBM only)",
+    "shared_only": "score only the texts that both files have: two annotators' agreement",
 }
 
 
@@ -93,9 +99,7 @@ def parse(argv: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
 
 def usage() -> str:
     values = _define()
-    lines = [
-        "usage: nner-jax [COMMAND] FLAGS    (the default command is train; see also --version)"
-    ]
+    lines = ["usage: nner-jax [COMMAND] FLAGS    (train is the default; see also --version)"]
     for name, command in COMMANDS.items():
         lines.append(f"\n{name}: {command.__doc__}")
         for parameter in inspect.signature(command).parameters:
@@ -115,10 +119,8 @@ def _define() -> flags.FlagValues:
         flags.DEFINE_integer(name, None, text, lower_bound=0, flag_values=values)
     text = "the score that an entity must exceed (default: the one chosen on dev)"
     flags.DEFINE_float("threshold", None, text, flag_values=values)
-    text = "find the other hosts of a TPU pod or a Slurm job"
-    flags.DEFINE_boolean("distributed", False, text, flag_values=values)
-    text = "give each entity its head word and its binary tree (RBM only)"
-    flags.DEFINE_boolean("parse", False, text, flag_values=values)
+    for name, text in _SWITCHES.items():
+        flags.DEFINE_boolean(name, False, text, flag_values=values)
     return values
 
 

@@ -38,11 +38,16 @@ class Repository:
         except errors.RemoteEntryNotFoundError:
             return None
         except Exception as error:  # Its HTTP client's errors share no base with its own.
-            if self.commit and constants.HF_HUB_OFFLINE:  # The cache is all that there is.
+            # Offline, the cache is all that there is. A mirror's 404 does not say what is missing.
+            if self.commit and (constants.HF_HUB_OFFLINE or _status(error.__cause__) == 404):
                 return None
             raise InputError(f"{self._name}: {_explain(error)}.") from error
         self.commit = path.parents[file.count("/")].name
         return path
+
+
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 def _explain(error: BaseException) -> str:
@@ -51,7 +56,7 @@ def _explain(error: BaseException) -> str:
 
     if isinstance(error, errors.LocalEntryNotFoundError):  # It wraps what went wrong.
         error = error.__cause__ or errors.OfflineModeIsEnabled()
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    status = _status(error)
     if isinstance(error, errors.OfflineModeIsEnabled):
         return f"it is not in the cache, and HF_HUB_OFFLINE is set. Unset that, {_COPY}"
     if isinstance(error, errors.GatedRepoError):

@@ -11,9 +11,8 @@ from importlib import metadata
 from typing import Any
 
 from nner_jax import commands, flags
-from nner_jax.allocator import collect_garbage_seldom, keep_freed_memory
-from nner_jax.compilation_cache import cache_compilations
 from nner_jax.errors import InputError, PreemptedError, TrainingError
+from nner_jax.process import cache_compilations, collect_garbage_seldom, keep_freed_memory
 from nner_jax.reports.terminal import inert
 
 
@@ -30,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     collect_garbage_seldom()
     try:
         command, given = flags.parse(arguments)
-        if command not in (commands.train, commands.pretrain):  # They save a checkpoint instead.
+        if command not in commands.TRAINING:  # They save a checkpoint instead.
             # Exiting through Python removes an unfinished output file.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Only the first host would fill its cache, and then wait for the others to compile.

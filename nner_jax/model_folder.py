@@ -9,7 +9,6 @@ import json
 import logging
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,8 +33,7 @@ BUNDLED = {
 CARD = "README.md"
 DESCRIPTION = "model.json"
 WEIGHTS = "model.safetensors"
-_SCALES = ":scales"  # Ends the name of the factors of the rows of an 8-bit table.
-_LARGE_TABLE = 500_000  # Numbers.
+SCALES = ":scales"  # Ends the name of the factors of the rows of an 8-bit table.
 _HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*(@\S+)?")
 _DATA_FILE = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|zip|xml|conll\w*|iob2?|spacy|parquet|xlsx)$")
 _REMEDY = "Copy the model again, or retrain it."
@@ -100,13 +98,11 @@ def holds_model(path: PathLike) -> bool:
     return any((as_path(path) / name).exists() for name in (DESCRIPTION, f"model/{DESCRIPTION}"))
 
 
-def write(folder: epath.Path, saved: Saved, compact: bool = False) -> None:
-    """`compact` stores large tables in 8 bits, and other weights in 16."""
+def write(folder: epath.Path, saved: Saved, indent: int | None = 1) -> None:
     description = {"format_version": FORMAT_VERSION} | saved.description
-    tensors = _compacted(saved.tensors) if compact else _with_floats_as(np.float32, saved.tensors)
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in saved.tensors.items()}
     digest = _digest(Saved(description, saved.threshold, tensors))
     sealed = json.dumps({"threshold": saved.threshold, "sha256": digest})
-    indent = None if compact else 1
     write_whole(folder / DESCRIPTION, json.dumps(description, indent=indent).encode())
     write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors, {"nner_jax": sealed}))
 
@@ -137,11 +133,12 @@ def read(folder: epath.Path) -> Saved:
             f"checksum. {_REMEDY}"
         )
     # What earlier versions lacked.
-    description = {"abbreviations": False} | description
-    description = {"combinations": [], "kept": 0, "packages": {}, "text": {}} | description
-    for name in [name for name in tensors if name + _SCALES in tensors]:
-        tensors[name] = tensors[name] * tensors.pop(name + _SCALES).astype(np.float32)
-    return Saved(completed(description, version), threshold, _with_floats_as(np.float32, tensors))
+    lacked = {"abbreviations": False, "combinations": [], "kept": 0, "packages": {}, "text": {}}
+    description = lacked | description
+    for name in [name for name in tensors if name + SCALES in tensors]:
+        tensors[name] = tensors[name] * tensors.pop(name + SCALES).astype(np.float32)
+    tensors |= {name: x.astype(np.float32) for name, x in tensors.items() if x.dtype == np.float16}
+    return Saved(completed(description, version), threshold, tensors)
 
 
 def read_all(folder: epath.Path) -> list[Saved]:
@@ -153,23 +150,6 @@ def read_all(folder: epath.Path) -> list[Saved]:
 def fingerprint(folder: epath.Path) -> str:
     """Of the whole model, since the weights' file holds a checksum of the other one."""
     return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]
-
-
-def _compacted(tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    compacted = _with_floats_as(np.float16, tensors)
-    for name, table in _with_floats_as(np.float32, tensors).items():
-        if table.ndim == 2 and table.size > _LARGE_TABLE:
-            scales = (np.abs(table).max(axis=1, keepdims=True) / 127).clip(1e-4).astype(np.float16)
-            compacted[name] = np.round(table / scales).clip(-127, 127).astype(np.int8)
-            compacted[name + _SCALES] = scales
-    return compacted
-
-
-def _with_floats_as(dtype: type, tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    return {
-        name: np.ascontiguousarray(tensor, dtype if tensor.dtype.kind == "f" else None)
-        for name, tensor in tensors.items()
-    }
 
 
 def _digest(saved: Saved) -> str:

@@ -16,7 +16,7 @@ from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading
 from nner_jax.formats.name_lists import Listed, read_names
-from nner_jax.overlaps import longest_first
+from nner_jax.nesting import longest_first
 from nner_jax.text import TextRules, split_words
 from nner_jax.text.rules import fold
 from nner_jax.text.tokeniser import is_inside_word

@@ -1,9 +1,12 @@
-"""How the spans of one document lie to each other."""
+"""How the spans of one document lie to each other, and which of them may stand together."""
 
 import heapq
 from collections.abc import Iterable, Sequence
 
-from nner_jax.document import Entity, Span, reading_order
+import numpy as np
+from jaxtyping import Float, Int
+
+from nner_jax.document import Document, Entity, Span, reading_order
 
 
 def nested(entities: Iterable[Entity]) -> set[Entity]:
@@ -67,3 +70,78 @@ def layers(spans: Sequence[Span]) -> list[int]:
 def depth(entities: Iterable[Entity]) -> int:
     """The most entities that cover one character."""
     return max(layers(sorted((e.start, e.end) for e in entities)), default=-1) + 1
+
+
+def overlap_in(documents: Iterable[Document]) -> str:
+    """The strictest rule that the documents follow, a slip in a thousand entities aside."""
+    entities = crossings = deepest = 0
+    for document in documents:
+        spans = {(entity.start, entity.end): entity for entity in document.entities}.values()
+        entities += len(spans)
+        crossings += crossing(spans)
+        deepest = max(deepest, depth(spans))
+    if crossings > entities / 1000:
+        return "any"
+    return "nested" if deepest > 1 else "flat"
+
+
+def loosest(rules: Iterable[str]) -> str:
+    return max(rules, key=("flat", "nested", "any").index)
+
+
+def decode(
+    first: Int[np.ndarray, " spans"],
+    last: Int[np.ndarray, " spans"],
+    scores: Float[np.ndarray, " spans"],
+    overlap: str,
+) -> Int[np.ndarray, " kept"]:
+    """The indices of the kept spans, left to right and outer before inner."""
+    kept = np.lexsort((last, first, -scores))
+    if overlap != "any":
+        fits = _fits_nested if overlap == "nested" else _fits_flat
+        kept = kept[np.array(fits(first[kept].tolist(), last[kept].tolist()), bool)]
+    return kept[np.lexsort((-last[kept], first[kept]))]
+
+
+def compatible(
+    entities: Sequence[Entity], merits: Sequence[float], overlap: str
+) -> tuple[Entity, ...]:
+    """As `decode`, for entities, in reading order."""
+    first, last = np.array([(e.start, e.end - 1) for e in entities], int).reshape(-1, 2).T
+    kept = decode(first, last, np.array(merits, float), overlap)
+    return tuple(sorted((entities[index] for index in kept), key=reading_order))
+
+
+def longest_first(
+    preferred: Sequence[Entity], others: Sequence[Entity], overlap: str
+) -> tuple[Entity, ...]:
+    """Where two may not stand together, the longer stays, and of equals the preferred."""
+    merits = [e.end - e.start + 0.5 for e in preferred] + [e.end - e.start for e in others]
+    return compatible([*preferred, *others], merits, overlap)
+
+
+def _fits_flat(firsts: list[int], lasts: list[int]) -> list[bool]:
+    taken: dict[int, tuple[int, int]] = {}  # The span that holds each word. It may have two labels.
+    fits = []
+    for first, last in zip(firsts, lasts, strict=True):
+        words = range(first, last + 1)
+        fits.append(taken.get(first) == (first, last) or taken.keys().isdisjoint(words))
+        if fits[-1]:
+            taken.update(dict.fromkeys(words, (first, last)))
+    return fits
+
+
+def _fits_nested(firsts: list[int], lasts: list[int]) -> list[bool]:
+    latest_last: dict[int, int] = {}  # Of the kept spans that start at a word.
+    earliest_first: dict[int, int] = {}  # Of those that end at one.
+    fits = []
+    for first, last in zip(firsts, lasts, strict=True):
+        crosses = first < last and any(
+            latest_last.get(word + 1, last) > last or earliest_first.get(word, first) < first
+            for word in range(first, last)
+        )
+        fits.append(not crosses)
+        if not crosses:
+            latest_last[first] = max(last, latest_last.get(first, last))
+            earliest_first[last] = min(first, earliest_first.get(last, first))
+    return fits

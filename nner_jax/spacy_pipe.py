@@ -63,8 +63,7 @@ class NnerPipe:
     def _annotated(self, doc: Doc, found: Document) -> Doc:
         entities = found.entities
         spans: Any = [
-            doc.char_span(e.start, e.end, e.label, e.kb_id or 0, alignment_mode="expand")
-            for e in entities
+            doc.char_span(*e.key, e.kb_id or 0, alignment_mode="expand") for e in entities
         ]
         for span, entity in zip(spans, entities, strict=True):
             if span.text != entity.text and not self._has_warned:

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from nner_jax.allocator import _MOST_CORES
+from nner_jax.process import _MOST_CORES
 
 # The block is never written to, so it costs no memory.
 _HEAP_AFTER_A_LARGE_BLOCK = """
 import ctypes
-from nner_jax.allocator import keep_freed_memory
+from nner_jax.process import keep_freed_memory
 
 libc = ctypes.CDLL(None)
 libc.malloc.restype = libc.sbrk.restype = ctypes.c_void_p

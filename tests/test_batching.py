@@ -1,3 +1,4 @@
+import zlib
 from itertools import pairwise
 
 import numpy as np
@@ -6,12 +7,12 @@ from hypothesis import strategies as st
 
 from nner_jax import Document
 from nner_jax.batching import Examples, Rows, Targets, locate_entities, pack, split_documents
-from nner_jax.batching.affixes import affixes, hash_affixes
+from nner_jax.batching.affixes import hash_affixes
 from nner_jax.batching.passages import cut_passages
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
 from nner_jax.encoders.lstm import LstmEncoder
-from nner_jax.overlaps import decode, overlap_in
+from nner_jax.nesting import decode, overlap_in
 from tests.helpers import document, documents
 
 
@@ -116,7 +117,8 @@ def test_the_default_overlap_follows_the_data():
 
 def test_affixes():
     parts = ("nf", "nfk", "nfka", "nfkapp", "12", "b12", "ab12", "pab12", "AAaaaA00", "nfkappab")
-    assert affixes("NFkappaB12") == parts
+    hashes = [zlib.crc32(f"{kind}{part}".encode()) % 8192 for kind, part in enumerate(parts)]
+    assert hash_affixes(["NFkappaB12"]).tolist() == [hashes]
     assert hash_affixes([]).shape == (0, len(parts))
     seen, unseen = hash_affixes(["STAT1", "STAT6"])
     assert np.flatnonzero(seen == unseen).tolist() == [0, 1, 2, 8, 9]

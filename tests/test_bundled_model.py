@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import nner_jax
+from benchmarks.recipes.building import compacted
 from nner_jax import model_folder
 from nner_jax.files import as_path
 from nner_jax.model_folder import BUNDLED, BUNDLED_MODELS
-from nner_jax.reports.card import model_card
+from nner_jax.reports.terminal import model_card
 
 
 def entities(out):
@@ -33,7 +34,7 @@ def test_two_models_add_their_labels(cli):
 @pytest.mark.parametrize("name", BUNDLED)
 def test_it_is_small_and_holds_no_path_and_only_single_words(name):
     folder = BUNDLED_MODELS / name
-    assert sum(x.stat().st_size for x in folder.iterdir()) <= (25e6 if name == "genia" else 15e6)
+    assert sum(x.stat().st_size for x in folder.iterdir()) <= 15e6
     description = json.loads((folder / "model.json").read_text())
     assert not description["encoder"]["vectors"].startswith("/")
     words = description["lexicon"]["words"]
@@ -47,13 +48,14 @@ def test_it_scores_what_its_card_says(data_dir):
     f1 = 100 * nner_jax.evaluate(gold, predictions=predicted)["f1"]
     card = (BUNDLED_MODELS / "genia/README.md").read_text().splitlines()
     (row,) = (line for line in card if line.startswith("| sentences |"))
-    assert abs(f1 - float(row.split("|")[-2])) < 0.05
+    # Processors round products differently, within what the card allows.
+    assert abs(f1 - float(row.split("|")[-2])) < 0.1
 
 
 def test_a_table_in_eight_bits_reads_back_closely(tmp_path):
     table = np.random.default_rng(0).normal(size=(5001, 100)).astype(np.float32)
     table[0] = 0
-    model_folder.write(as_path(tmp_path), model_folder.Saved({}, 0.5, {"a": table}), compact=True)
+    model_folder.write(as_path(tmp_path), compacted(model_folder.Saved({}, 0.5, {"a": table})))
     assert (tmp_path / model_folder.WEIGHTS).stat().st_size < 1.05 * table.size
     np.testing.assert_allclose(model_folder.read(as_path(tmp_path)).tensors["a"], table, atol=0.025)
 

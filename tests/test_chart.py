@@ -6,8 +6,7 @@ import pytest
 from jax.test_util import check_grads
 
 from nner_jax.batching import Labels, gold_targets, split_documents
-from nner_jax.heads.chart import fill_chart
-from nner_jax.heads.known import find_known, hash_entities
+from nner_jax.heads.chart import fill_chart, find_known, hash_entities
 from nner_jax.heads.rbm import _undersample
 from tests.helpers import documents
 

@@ -8,7 +8,7 @@ import pytest
 import nner_jax
 from nner_jax import InputError
 from nner_jax.corpora import read_source
-from nner_jax.corpora.downloads import Archive
+from nner_jax.corpora.request import Archive
 from nner_jax.formats import Reading
 from tests.helpers import keys, named
 from tests.samples import CONLL03, FLAT

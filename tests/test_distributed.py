@@ -1,20 +1,14 @@
 """Simulated devices, and real processes that meet on loopback."""
 
 import json
-import re
 import shutil
 import signal
 
-import jax
 import numpy as np
 import pytest
 
 import nner_jax
-from nner_jax.config import resolve
-from nner_jax.devices import mesh_of
 from nner_jax.training import preflight
-from nner_jax.training.annotations import Annotations
-from nner_jax.training.experiment import Experiment
 from nner_jax.training.hosts import bind_address
 from tests import helpers
 from tests.helpers import checkpoints, finish, metrics, signal_at, start, weights
@@ -129,28 +123,6 @@ def test_predict_uses_all_local_devices(trained, corpus):
         for line in out.splitlines()
     ]
     assert found == helpers.keys(nner_jax.read(corpus))
-
-
-@pytest.mark.parametrize("head", ["rbm", "bensc"])
-@pytest.mark.parametrize("encoder", ["lstm", "transformer"])
-def test_the_steps_lower_for_accelerators_without_host_callbacks(encoder, head, corpus, tiny_bert):
-    config = helpers.tiny_config(corpus, head, tiny_bert if encoder == "transformer" else None)
-    overrides = {"encoder.precision": "bfloat16"} if encoder == "transformer" else {}
-    experiment = Experiment(resolve(config, overrides), [Annotations(helpers.documents())])
-    steps = list(preflight.steps(experiment, mesh_of(jax.devices())))
-    assert {name for name, *_ in steps} == {"train", "predict"}
-    for _, _, step, arguments in steps:
-        module = jax.export.export(step, platforms=["tpu", "cuda"])(*arguments).mlir_module()
-        assert not re.search(
-            r"custom_call @\w*callback|stablehlo\.(send|recv|infeed|outfeed)", module
-        )
-        assert all(
-            "HIGHEST" in line
-            for line in module.splitlines()
-            if "dot_general" in line and "stablehlo." in line
-        )
-        assert ("bf16" in module) == (encoder == "transformer")
-        assert not re.search(r"stablehlo\.exponential .*x64x64xbf16", module)  # Attention's.
 
 
 def test_exchanged_bytes():

@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import nner_jax
-from nner_jax import InputError, compilation_cache
+from nner_jax import InputError, process
 from tests.helpers import finish, named, start
 
 OWN_CACHE = {"JAX_COMPILATION_CACHE_DIR": ""}
@@ -48,11 +48,11 @@ def test_the_cache_heals_a_damaged_entry(trained, tmp_path):
 
 
 def test_the_cache_keeps_its_newest_entries(tmp_path, monkeypatch):
-    monkeypatch.setattr(compilation_cache, "MOST_BYTES", 25)
+    monkeypatch.setattr(process, "MOST_BYTES", 25)
     for age in range(4):
         (tmp_path / str(age)).write_bytes(bytes(10))
         os.utime(tmp_path / str(age), (100 - age, 100 - age))
-    compilation_cache._trim(tmp_path)
+    process._trim(tmp_path)
     assert sorted(os.listdir(tmp_path)) == ["0", "1"]
 
 

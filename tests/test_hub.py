@@ -1,5 +1,6 @@
 """The model hub's answers, from a server of our own on loopback."""
 
+import shutil
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -32,7 +33,7 @@ def hub(tiny_bert, tmp_path, monkeypatch):
             _, _, model, _, revision, name = self.path.split("/", 5)
             commit, file = (
                 COMMITS.get(revision, revision),
-                (OURS if model == "ours" else tiny_bert) / name,
+                (OURS if model == "ours" else self.server.folder) / name,
             )
             status, code = FAILURES.get(model, (200, ""))
             if model == "flaky" and name == "tokenizer_config.json":
@@ -40,7 +41,7 @@ def hub(tiny_bert, tmp_path, monkeypatch):
             elif status == 200 and commit not in COMMITS.values():
                 status, code = 404, "RevisionNotFound"
             elif status == 200 and not file.exists():
-                status, code = 404, "EntryNotFound"
+                status, code = 404, "EntryNotFound" * (model != "mirrored")
             body = file.read_bytes() if status == 200 else b""
             self.send_response(status)
             headers = {
@@ -60,6 +61,7 @@ def hub(tiny_bert, tmp_path, monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.folder = tiny_bert
         address = f"http://127.0.0.1:{server.server_port}"
         template = settings.HUGGINGFACE_CO_URL_TEMPLATE.replace(settings.ENDPOINT, address)
         changes = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": template}
@@ -116,6 +118,23 @@ def test_a_revision_is_pinned_and_recorded_and_then_works_offline(hub, monkeypat
     assert recorded(f"us/bert@{COMMITS['old']}") == COMMITS["old"]
     with pytest.raises(InputError, match="HF_HUB_OFFLINE is set"):
         recorded("us/other")
+
+
+def test_special_tokens_are_fetched_and_a_slow_tokeniser_is_refused(hub, tiny_bert, tmp_path):
+    hub.folder = folder = shutil.copytree(tiny_bert, tmp_path / "changed")
+    (folder / "vocab.txt").write_text((folder / "vocab.txt").read_text().replace("[CLS]", "<s>"))
+    (folder / "special_tokens_map.json").write_text('{"cls_token": "<s>"}')
+    assert HubModel("us/bert").lexicon().tokenizer.token_to_id("[CLS]") is None
+    (folder / "vocab.txt").write_text("a 3\nb 4\n")
+    (folder / "bpe.codes").write_text("a b 3\n")
+    for name in ("BertweetTokenizer", "PhobertTokenizer", "BertJapaneseTokenizer"):
+        (folder / "tokenizer_config.json").write_text(f'{{"tokenizer_class": "{name}"}}')
+        with pytest.raises(InputError, match=f"{name} has no fast form"):
+            HubModel(f"us/{name}").lexicon()
+
+
+def test_a_mirror_may_lack_an_optional_file_without_saying_why(hub):
+    assert HubModel("us/mirrored").lexicon().tokenizer.token_to_id("gene") == 5
 
 
 def test_a_hub_that_does_not_answer(hub):

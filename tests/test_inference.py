@@ -7,15 +7,15 @@ import weakref
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pytest
 
 import nner_jax
-from nner_jax import InputError
+from benchmarks.recipes.building import compacted
+from nner_jax import InputError, model_folder
 from nner_jax.files import as_path
 from nner_jax.heads import Head
 from nner_jax.heads.spans import best_spans
-from nner_jax.inference import Model, save_predictors
+from nner_jax.inference import Model
 from nner_jax.inference.predictor import predict_step
 from tests.helpers import SENTENCES, document, documents, keys, named, weights
 
@@ -52,7 +52,7 @@ def test_offsets_count_code_points_of_the_untouched_text(model):
     assert all(text[e.start : e.end] == e.text for e in found.entities)
 
 
-def test_a_small_input_gets_no_more_rows_than_a_large_one(model, monkeypatch):
+def test_a_small_input_gets_a_small_batch(model, monkeypatch):
     shapes = []
 
     def recorded(network, mesh, capacity, variables, batch, threshold, parse):
@@ -62,7 +62,7 @@ def test_a_small_input_gets_no_more_rows_than_a_large_one(model, monkeypatch):
     monkeypatch.setattr("nner_jax.inference.predictor.predict_step", recorded)
     wide = dataclasses.replace(model.predictor, row_length=512)
     Model(wide).predict("a")
-    assert shapes == [(wide.rows_per_batch, 512)]
+    assert shapes == [(1, 512)]
 
 
 def test_options(model):
@@ -124,8 +124,9 @@ def test_a_damaged_model_gets_one_message(copy, cli, file, damage, message):
     assert message in err
 
 
-def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(model, trained, tmp_path):
-    save_predictors([model.predictor], as_path(tmp_path / "model"), np.float16)
+def test_a_model_in_16_bits_is_smaller_and_predicts_the_same(trained, tmp_path):
+    saved = model_folder.read(as_path(trained / "model"))
+    model_folder.write(as_path(tmp_path / "model"), compacted(saved))
     assert len(weights(tmp_path)) < 0.6 * len(weights(trained))
     compact = nner_jax.load(tmp_path)
     assert {x.dtype.name for x in jax.tree.leaves(compact.predictor.variables)} == {"float32"}
@@ -146,7 +147,9 @@ def test_a_model_survives_the_reformatting_of_its_json(copy, model):
 
 def test_the_curve_is_what_each_threshold_gives(data_dir):
     gold = nner_jax.read("genia:dev")[:40]
-    report, model = nner_jax.evaluate(gold, baseline="genia"), nner_jax.load()
+    # A weak long form overrules its short forms only at thresholds that keep it.
+    model = Model(dataclasses.replace(nner_jax.load().predictor, abbreviations=False))
+    report = nner_jax.evaluate(gold, model, baseline=model)
     assert (report["baseline"]["difference"], len(report["curve"])) == (0, 19)
     for point in report["curve"][::6]:
         found = nner_jax.evaluate(

@@ -11,7 +11,7 @@ import nner_jax
 from nner_jax import InputError
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import LstmConfig, resolve
-from nner_jax.devices import mesh_of
+from nner_jax.devices import Platform, mesh_of
 from nner_jax.pretrained.vectors import initial_vectors
 from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
@@ -38,6 +38,7 @@ def encoded(predictor):
     variables = {
         name: each["encoder"] for name, each in predictor.variables.items() if "encoder" in each
     }
+    batch = batch._replace(platform=Platform())
     return jax.jit(lambda: encoder.apply(variables, batch, False))()[batch.segments > 0]
 
 

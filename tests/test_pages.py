@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from nner_jax import Document, Entity
 from nner_jax.document import reading_order
-from nner_jax.reports.excerpts import sides
+from nner_jax.reports.drawing import sides
 from nner_jax.reports.pages import predictions_page
 from nner_jax.scoring.mistakes import find_mistakes
 from tests.helpers import document, documents, finish, write_corpus

@@ -9,10 +9,9 @@ from etils import epath
 from nner_jax import Document, InputError
 from nner_jax.batching import Labels, split_documents
 from nner_jax.batching.affixes import CASELESS, hash_affixes
-from nner_jax.batching.answers import soft_targets
+from nner_jax.batching.targets import soft_targets
 from nner_jax.config import DataConfig
-from nner_jax.pretrained.counting import learn_vectors
-from nner_jax.pretrained.guesses import fit_guesses
+from nner_jax.pretrained.counting import fit_guesses, learn_vectors
 from nner_jax.training.plain_text import PlainText
 
 LONG = "The kinase binds the IL-2 gene in resting T cells of all donors."

@@ -3,10 +3,11 @@
 import ast
 import dataclasses
 import re
+import shlex
 
 import pytest
 
-from nner_jax import InputError
+from nner_jax import InputError, flags
 from nner_jax.config import flatten, resolve
 from tests.helpers import ROOT
 
@@ -18,13 +19,11 @@ LAYERS = [
         "hub",
         "marking",
         "abbreviations",
-        "overlaps",
         "notes",
+        "read_ahead",
         "files",
         "progress",
-        "allocator",
-        "compilation_cache",
-        "extras",
+        "process",
         "config",
     },
     {"model_folder"},
@@ -94,3 +93,26 @@ def test_a_wrong_config_file(tmp_path, body, message):
 
 def test_the_pinned_versions_name_no_host():
     assert not re.search(r"://|--index|/tmp", (ROOT / "constraints.txt").read_text())
+
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("nner_jax/models/*/README.md")]
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+            names = [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in titles]
+            assert anchor in names, f"{page.name}: {path}#{anchor}"
+
+
+def test_every_command_of_the_manual_has_known_flags_and_a_valid_config():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", "")
+    lines = re.findall(r"(?m)^    nner-jax (.*)", text)
+    assert len(lines) > 40
+    for line in lines:
+        _, given = flags.parse(shlex.split(line, comments=True))
+        if given.get("config", "...") != "..." and "=window" not in line:  # A plug-in's.
+            resolve(given["config"], given["overrides"])

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
+from nner_jax.devices import Platform
 from nner_jax.encoders.neighbours import CLASSES, neighbours
 from nner_jax.layers.recurrence import BiLstm
 
@@ -11,8 +12,8 @@ def test_the_written_gradient_passes_a_numerical_check():
     segments = np.array([[1, 1, 2, 2, 2], [1, 2, 2, 2, 0]])
     inputs = np.random.default_rng(0).normal(size=(2, 5, 4))
     with jax.enable_x64():
-        variables = BiLstm(3).init(jax.random.key(0), inputs, segments)
-        run = jax.jit(lambda variables, inputs: BiLstm(3).apply(variables, inputs, segments))
+        variables = BiLstm(4, 3).init(jax.random.key(0), inputs, segments)
+        run = jax.jit(lambda variables, inputs: BiLstm(4, 3).apply(variables, inputs, segments))
         check_grads(run, (variables, inputs), order=1, modes=["rev"])
 
 
@@ -20,11 +21,12 @@ def test_the_written_gradient_passes_a_numerical_check():
 def test_half_products_stay_near_the_exact_outputs_and_gradients(rows, width, size):
     segments = np.tile(1 + np.arange(width) // 3, (rows, 1))
     inputs = np.random.default_rng(0).normal(size=(rows, width, size)).astype(np.float32)
-    variables = BiLstm(size).init(jax.random.key(0), inputs, segments)
+    variables = BiLstm(size, size).init(jax.random.key(0), inputs, segments)
 
     def results(half):
         def loss(*arguments):
-            return (BiLstm(size, half).apply(*arguments, segments) ** 2).sum()
+            layer = BiLstm(size, size, Platform(exact=not half, half=half))
+            return (layer.apply(*arguments, segments) ** 2).sum()
 
         return jax.tree.leaves(jax.jit(jax.value_and_grad(loss, (0, 1)))(variables, inputs))
 
@@ -32,11 +34,19 @@ def test_half_products_stay_near_the_exact_outputs_and_gradients(rows, width, si
         assert 0 < np.abs(half - exact).max() < 0.03 * np.abs(exact).max()
 
 
+def test_eight_bits_stay_near_the_exact_outputs():
+    segments = np.tile(1 + np.arange(24) // 9, (3, 1))
+    inputs = np.random.default_rng(0).normal(size=(3, 24, 8)).astype(np.float32)
+    exact, variables = BiLstm(8, 32).init_with_output(jax.random.key(0), inputs, segments)
+    predicted = BiLstm(8, 32, Platform(coarse=True)).apply(variables, inputs, segments)
+    assert 0 < np.abs(predicted - exact).max() < 0.01
+
+
 def test_packed_sentences_equal_pytorch_on_each_alone():
     torch = pytest.importorskip("torch")
     segments = np.array([[1, 1, 1, 2, 3, 3, 0]])
     inputs = np.random.default_rng(0).normal(size=(1, 7, 4)).astype(np.float32)
-    ours, variables = BiLstm(3).init_with_output(jax.random.key(0), inputs, segments)
+    ours, variables = BiLstm(4, 3).init_with_output(jax.random.key(0), inputs, segments)
     oracle = torch.nn.LSTM(4, 3, batch_first=True, bidirectional=True)
     state = {}
     for name, suffix in [("forward", "l0"), ("backward", "l0_reverse")]:

@@ -9,7 +9,7 @@ import nner_jax
 from nner_jax.config import DataConfig, resolve, validate
 from nner_jax.config.versions import RULES, Command, as_begun, completed
 from nner_jax.training.splits import load_splits
-from tests.helpers import ROOT, checkpoints, metrics
+from tests.helpers import ROOT, checkpoints, metrics, tiny_config
 
 VERSION_1 = ROOT / "tests/fixtures/version_1"
 
@@ -76,3 +76,13 @@ def test_a_taught_workdir_resumes_with_the_losses_of_the_unbroken_run(tmp_path, 
     nner_jax.train(json.loads((workdir / "run.json").read_text())["config"], workdir)
     with open("taught.last_loss.json") as expected:
         assert metrics(workdir, "train/loss")[-1] == (30, pytest.approx(json.load(expected), 1e-3))
+
+
+def test_a_run_from_the_released_genia_resumes_with_todays(corpus, tmp_path):
+    config = tiny_config(corpus)
+    overrides = {"init_from": "genia", "train.max_steps": 1}
+    results, record = nner_jax.train(config, tmp_path, overrides), tmp_path / "run.json"
+    run = json.loads(record.read_text())
+    run["corpus"]["init_from"] = "sha256 921d5060791679ad"
+    record.write_text(json.dumps(run))
+    assert nner_jax.train(config, tmp_path, overrides)["dev"] == results["dev"]

@@ -1,9 +1,11 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nervaluate import Evaluator
+from scipy.optimize import linear_sum_assignment
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import nner_jax
@@ -11,6 +13,7 @@ from nner_jax import Document, Entity, nesting
 from nner_jax.formats import Reading
 from nner_jax.formats.records import read_records
 from nner_jax.reports.pages import evaluation_page
+from nner_jax.reports.tables import remarks
 from nner_jax.scoring import USUAL_THRESHOLD, choose_threshold
 from nner_jax.scoring.intervals import paired_difference
 from nner_jax.scoring.mistakes import _related, find_mistakes
@@ -167,8 +170,60 @@ def test_p_values_by_simulation(documents, lead, rates):
         found = paired_difference(correct.astype(float), np.full((documents, 2), 8.0))
         rejected.append(found["p_value"] < 0.05)
         low, high = found["difference_interval"]
-        assert rejected[-1] != (low <= 0 <= high) or 0.03 < found["p_value"] < 0.07
+        assert rejected[-1] != (low <= 0 <= high)
     assert rates[0] <= np.mean(rejected) <= rates[1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=7))
+def test_on_tiny_sets_the_interval_and_the_p_value_agree(correct):
+    for table in np.array(correct, float), np.sort(correct) + np.array([0.0, 1.0]):
+        found = paired_difference(table, np.full(table.shape, 10.0))
+        low, high = found["difference_interval"]
+        assert (found["p_value"] < 0.05) != (low <= 0 <= high)
+
+
+@given(spans, spans)
+def test_partial_matches_are_as_many_as_can_be(gold, predicted):
+    sides = [[document(TEXT, *own)] for own in (gold, predicted)]
+    scores = nner_jax.evaluate(sides[0], predictions=sides[1])["partial"]
+    fits = [[a[2] == b[2] and a[0] < b[1] and b[0] < a[1] for b in predicted] for a in gold]
+    table = np.array(fits, int).reshape(len(gold), len(predicted))
+    most = table[linear_sum_assignment(table, maximize=True)].sum()
+    assert [scores[x] for x in ("gold", "predicted", "correct")] == [*table.shape, most]
+
+
+def test_partial_and_macro_scores_equal_nervaluate():
+    """The definitions agree where a prediction overlaps at most one entity, and the reverse."""
+    random, sides = np.random.default_rng(0), ([], [])
+    for _, side in product(range(200), sides):
+        first, last = np.sort(random.integers(0, 3, (2, 3)), axis=0) + np.arange(0, 9, 3)
+        own = zip(first.tolist(), last.tolist(), random.choice(list("XXYZ"), 3), strict=True)
+        side.append(
+            [{"start": a, "end": b, "label": x} for a, b, x in own if random.random() < 0.8]
+        )
+    theirs = Evaluator(*sides, tags=list("XYZ"), loader="dict").evaluate()
+    gold, predicted = (
+        [
+            document(f"abcdefghi {n}", *((x["start"], x["end"] + 1, x["label"]) for x in own))
+            for n, own in enumerate(side)
+        ]
+        for side in sides
+    )
+    ours = nner_jax.evaluate(gold, predictions=predicted)
+    assert ours["partial"]["f1"] > ours["f1"] + 0.1
+    for name in ("precision", "recall", "f1"):
+        assert ours["partial"][name] == pytest.approx(getattr(theirs["overall"]["ent_type"], name))
+    by_label = [each["strict"].f1 for each in theirs["entities"].values()]
+    assert ours["macro_f1"] == pytest.approx(np.mean(by_label))
+
+
+def test_a_report_on_little_gold_says_so_and_names_folds():
+    def advises(count):
+        gold = [document(f"{TEXT} {n}", (0, 1, "X"), (2, 3, "X")) for n in range(count)]
+        report = nner_jax.evaluate(gold, predictions=[document(x.text, (0, 1, "X")) for x in gold])
+        return any("data.folds" in line for line in remarks(report))
+
+    assert [advises(8), advises(200)] == [True, False]
 
 
 def test_a_baseline_is_compared_on_the_same_documents():
@@ -184,7 +239,8 @@ def test_the_error_report_grows_with_the_mistakes_and_not_with_their_square():
     def size(words, spans, predicted):
         pair = document("word " * words, *spans), document("word " * words, *predicted)
         report = nner_jax.evaluate([pair[0]], predictions=[pair[1]])
-        return sum(map(len, evaluation_page(report, [pair], {}, {})))
+        ranked = [(0, mistake) for mistake in find_mistakes(*pair)]
+        return sum(map(len, evaluation_page(report, [pair], {}, {}, ranked)))
 
     def chained(count):
         return [[(10 * n + at, 10 * n + at + 9, "X") for n in range(count)] for at in (0, 5)]

@@ -15,8 +15,11 @@ from types import SimpleNamespace
 import pytest
 
 import nner_jax
-from nner_jax.inference.predictor import BEFORE_BATCH
-from nner_jax.serving.batcher import MOST_PAUSES, Batcher, BusyError
+from nner_jax.config.validation import Decoding
+from nner_jax.finder import Finder
+from nner_jax.inference.predictor import BEFORE_BATCH, predict_step
+from nner_jax.marking import COMPLETE
+from nner_jax.serving.batcher import Batcher, BusyError
 from tests.helpers import documents, finish, keys, start
 
 CONFIG = """<View><Labels name="ner" toName="t"><Label value="Gene" predicted_values="DNA"/>
@@ -97,7 +100,7 @@ def test_a_large_project_with_a_dotted_key(address):
 
 
 def test_idle_connections_lock_nobody_out_and_nothing_logs_text(trained):
-    prelude = "import nner_jax.serving.connections as c; c.MOST_CONNECTIONS, c.GRACE_SECONDS = 8, 2"
+    prelude = "import nner_jax.serving.server as c; c.MOST_CONNECTIONS, c.GRACE_SECONDS = 8, 2"
     process = start("serve", f"--model={trained}", "--port=0", prelude=prelude)
     address = process.stdout.readline().strip().removeprefix("http://")
     idle = [socket.create_connection(address.split(":"), timeout=30) for _ in range(20)]
@@ -120,7 +123,7 @@ def test_a_large_request_holds_no_short_one_back_and_ends_with_its_client(monkey
     monkeypatch.setattr("nner_jax.serving.batcher.LANES", ((10, 99), (math.inf, 150)))
     begun, ended, large = threading.Event(), threading.Event(), [nner_jax.Document("a" * 100)]
 
-    def stream(texts, **_):
+    def stream(texts, _):
         try:
             while texts == large:
                 begun.set()
@@ -133,12 +136,14 @@ def test_a_large_request_holds_no_short_one_back_and_ends_with_its_client(monkey
 
     async def ask_all():
         batcher = Batcher(SimpleNamespace(stream=stream))
-        asked = [asyncio.create_task(batcher.predict(large))]
+        asked = [asyncio.create_task(batcher.predict(large, Decoding()))]
         await asyncio.to_thread(begun.wait)
-        asked.append(asyncio.create_task(batcher.predict(large)))
-        assert await batcher.predict([nner_jax.Document("a")]) == [nner_jax.Document("a")]
+        asked.append(asyncio.create_task(batcher.predict(large, Decoding())))
+        assert await batcher.predict([nner_jax.Document("a")], Decoding()) == [
+            nner_jax.Document("a")
+        ]
         with pytest.raises(BusyError):
-            await batcher.predict(large)
+            await batcher.predict(large, Decoding())
         for each in asked:
             each.cancel()
         assert await asyncio.to_thread(ended.wait, 30)
@@ -177,40 +182,45 @@ def test_sigterm_lets_a_begun_request_finish(trained):
     finish(process)
 
 
-def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(trained):
-    model, turns = nner_jax.load(trained), []
+def test_waiting_requests_share_a_turn_and_nothing_compiles_after_warming_up(trained, monkeypatch):
+    traced = []
+    counted = lambda *x, **y: traced.append(0) or predict_step(*x, **y)  # noqa: E731
+    monkeypatch.setattr("nner_jax.inference.predictor.predict_step", counted)
+    model, turns = Finder([str(trained)], None, COMPLETE), []
     model.warm_up()
-
-    def shapes():
-        return sum(x._cache_size() for x in model.predictor.compiled._functions.values())
-
-    compiled, stream = shapes(), model.stream
-    model.stream = lambda texts, **options: turns.append(len(texts)) or stream(texts, **options)
+    compiled, stream = len(traced), model.stream
+    model.stream = lambda texts, options: turns.append(len(texts)) or stream(texts, options)
 
     async def ask_all():
         batcher = Batcher(model)
-        await batcher.predict([nner_jax.Document("a " * 20)])
+        await batcher.predict([nner_jax.Document("a " * 20)], Decoding())
         await asyncio.gather(
-            *(batcher.predict([nner_jax.Document("a " * n)]) for n in (1, 20, 600))
+            *(batcher.predict([nner_jax.Document("a " * n)], Decoding()) for n in (1, 20, 600))
         )
 
     with ThreadPoolExecutor(1) as pool:  # Playwright holds this thread's loop.
         pool.submit(asyncio.run, ask_all()).result()
-    assert (turns, shapes()) == ([1, 3], compiled)
+    assert (turns, len(traced)) == ([1, 3], compiled)
+    assert compiled
 
 
-def test_a_stream_of_requests_shares_turns_but_cannot_hold_one_back(monkeypatch):
-    monkeypatch.setattr("nner_jax.serving.batcher.PAUSE_SECONDS", 0)  # One round of the loop.
-    turns = []
-    model = SimpleNamespace(stream=lambda texts, **_: turns.append(len(texts)) or iter(texts))
+def test_a_request_starts_at_once_and_those_that_come_meanwhile_share_a_turn():
+    turns, all_asked = [], threading.Event()
+
+    def stream(texts, _):
+        all_asked.wait(30)
+        turns.append(len(texts))
+        return iter(texts)
 
     async def ask_one_by_one():
-        batcher, asked = Batcher(model), []
-        for _ in range(3 * MOST_PAUSES):
-            asked.append(asyncio.create_task(batcher.predict([nner_jax.Document("a")])))
-            await asyncio.sleep(0)
+        batcher, asked = Batcher(SimpleNamespace(stream=stream)), []
+        for _ in range(9):
+            asked.append(asyncio.create_task(batcher.predict([nner_jax.Document("a")], Decoding())))
+            for _ in range(3):  # Rounds of the loop, in which a lane can start.
+                await asyncio.sleep(0)
+        all_asked.set()
         await asyncio.gather(*asked)
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(asyncio.run, ask_one_by_one()).result()
-    assert MOST_PAUSES <= turns[0] < sum(turns) == 3 * MOST_PAUSES
+    assert turns == [1, 8]

@@ -35,9 +35,10 @@ def test_offsets_point_into_the_untouched_text_and_lose_no_letter(text):
     assert [c for c in "".join(words) if c.isalnum()] == [c for c in text if c.isalnum()]
 
 
-@given(st.text(st.characters(max_codepoint=127)))
-def test_the_ascii_shortcut_follows_the_general_rule(text):
-    assert split_words(text)[0] == split_words(text + " é")[0][:-1]
+def test_the_latin_shortcut_follows_the_general_rule():
+    for code in range(0x2030):
+        text = "{0}a{0}{0}1 {0}".format(chr(code))
+        assert split_words(text)[0] == split_words(text + "\nя")[0][:-1], hex(code)
 
 
 def test_given_tokens_cut_words():

@@ -148,8 +148,8 @@ def test_the_commands_of_the_loop(cli, tmp_path, monkeypatch):
     tiny += ["head.hidden_size=24", "train.learning_rate=0.03", "train.eval_every=999"]
     commands = re.findall(r"(?m)^    nner-jax (.*)", (ROOT / "docs/loop.md").read_text())
     for arguments in map(shlex.split, commands):
-        if arguments[0] == "serve":
-            nner_jax.flags.parse(arguments)  # test_serving.py runs it.
+        if arguments[0] in ("serve", "audit") or "--shared_only" in arguments:
+            nner_jax.flags.parse(arguments)  # Other tests run them.
             continue
         status, _, err = cli(
             *arguments, *(f"--config.{x}" for x in tiny if arguments[0] == "train")

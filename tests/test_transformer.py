@@ -13,6 +13,7 @@ from nner_jax import Document, InputError
 from nner_jax.batching import Examples, Rows, split_documents
 from nner_jax.config import TransformerConfig
 from nner_jax.config.schema import TrainConfig
+from nner_jax.devices import Platform
 from nner_jax.encoders.transformer import TransformerEncoder
 from nner_jax.layers.dropout import HASHED, Dropout
 from nner_jax.layers.products import half_product
@@ -38,7 +39,7 @@ def assert_equal_to_pytorch(torch, name, oracle, sentences):
     params = {"params": unflatten_dict(checkpoint.weights(), sep="/")}
     run = jax.jit(
         TransformerEncoder(TransformerConfig(), None, checkpoint.architecture)
-        .network(parent=None)
+        .network(Platform(), parent=None)
         .apply
     )
     with torch.no_grad():
@@ -177,14 +178,13 @@ def test_a_word_is_the_mean_of_its_pieces_however_many(tiny_bert):
     tokens = [PIECES[piece] for piece in batch.inputs["pieces"][0, :9]]
     assert tokens == ["[CLS]", "a", "##b", "[UNK]", "gene", "[SEP]", "[CLS]", "a", "##a"]
     inputs = [batch.inputs[name] for name in ("pieces", "positions", "segments")]
-    states = encoder.network(parent=None).apply({"params": variables["params"]["bert"]}, *inputs)[0]
+    batch, network = batch._replace(platform=Platform()), encoder.network(Platform(), parent=None)
+    states = network.apply({"params": variables["params"]["bert"]}, *inputs)[0]
     vectors = encoder.apply(variables, batch, False)[0]
     expected = [states[1:3].mean(axis=0), states[3], states[4], states[7:29].mean(axis=0)]
     np.testing.assert_allclose(vectors[np.array([0, 1, 2, 6])], expected, atol=1e-5)
 
-    halved = encoder.clone(config=TransformerConfig(precision="bfloat16")).apply(
-        variables, batch, False
-    )
+    halved = encoder.apply(variables, batch._replace(platform=Platform(half=True)), False)
     assert halved.dtype == np.float32
     assert 0 < np.abs(halved[0] - vectors).max() < 0.1
 

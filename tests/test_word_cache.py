@@ -39,7 +39,7 @@ def test_it_is_bounded_and_no_score_depends_on_earlier_text(predictor, monkeypat
     first = model.predict(texts, threshold=0.01)
     for turn in range(5):
         model.predict(["cells gene " + " ".join(f"p{turn}{n}" for n in range(11 * turn))])
-    assert len(model.predictor._lexicon._places) == 100
+    assert len(model.predictor.lexicon._places) == 100
     assert model.predict(texts[::-1])
     assert model.predict(texts, threshold=0.01) == first
 

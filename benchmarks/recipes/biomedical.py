@@ -17,7 +17,7 @@ from nner_jax import Document
 from nner_jax.marking import Marking, judged_part
 from nner_jax.training.teachers import without_copies
 
-PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 5500, 700
+PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 5500, 1000
 SETTINGS = {
     "encoder.input_dropout": 0.3,
     "encoder.rare_word_dropout": 0.2,
@@ -141,22 +141,24 @@ def build(runs: Path) -> Path:
     return _train(MEASURED + OTHERS, STEPS, runs, "biomedical")
 
 
-def score(corpus: Corpus, model: object) -> str:
+def predicted(corpus: Corpus, model: object) -> list[Document]:
     """On bare text, for the corpus's labels. An inner name that it does not mark is wrong."""
     gold = corpus.read("test")
     found = nner_jax.load(model).predict([document.text for document in gold])
     marking = Marking(labels=tuple(corpus.labels))
-    found = [judged_part(marking.on(x), y) for x, y in zip(gold, found, strict=True)]
-    report = nner_jax.evaluate(gold, predictions=found)
-    return " | ".join(f"{100 * report[key]:.1f}" for key in ("precision", "recall", "f1"))
+    return [judged_part(marking.on(x), y) for x, y in zip(gold, found, strict=True)]
 
 
 def measure(runs: Path) -> None:
     for corpus in MEASURED:
         if not (runs / corpus.name / "results.json").exists():
             _train([corpus], SINGLE_STEPS, runs, corpus.name)
-        alone = score(corpus, runs / corpus.name).rpartition(" ")[2]
-        print(f"| {corpus.name} | {score(corpus, 'biomedical')} | {alone} |", flush=True)
+        ours, alone = (predicted(corpus, model) for model in ("biomedical", runs / corpus.name))
+        report = nner_jax.evaluate(corpus.read("test"), predictions=ours, baseline=alone)
+        other = report["baseline"]
+        figures = [report[key] for key in ("precision", "recall", "f1")]
+        figures += [other["f1"], *other["difference_interval"]]
+        print(f"| {corpus.name} | {' | '.join(f'{100 * x:.1f}' for x in figures)} |", flush=True)
 
 
 if __name__ == "__main__":

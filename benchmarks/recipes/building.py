@@ -3,18 +3,20 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from absl import app, flags
 
 import nner_jax
-from nner_jax import Document, Entity
-from nner_jax.allocator import collect_garbage_seldom, keep_freed_memory
+from nner_jax import Document, Entity, model_folder
 from nner_jax.document import reading_order
 from nner_jax.files import as_path
-from nner_jax.inference import save_predictors
+from nner_jax.model_folder import Saved
+from nner_jax.process import collect_garbage_seldom, keep_freed_memory
 
+LARGE_TABLE = 500_000  # Numbers.
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write; without it, only scores")
 RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
 
@@ -23,10 +25,30 @@ def data(name: str) -> Path:
     return Path(os.environ["NNER_DATA_DIR"], name)
 
 
+def trained(config: str, workdir: Path, overrides: Mapping[str, object] | None = None) -> Path:
+    """`workdir`, once its run has finished. A finished run is not scored again."""
+    if not (workdir / "results.json").exists():
+        nner_jax.train(config, workdir, overrides)
+    return workdir
+
+
 def with_entities(document: Document, more: Sequence[tuple[int, int, str]]) -> Document:
     new = (Entity(start, end, label, document.text[start:end]) for start, end, label in more)
     entities = {entity.key: entity for entity in (*new, *document.entities)}.values()
     return dataclasses.replace(document, entities=tuple(sorted(entities, key=reading_order)))
+
+
+def compacted(saved: Saved) -> Saved:
+    """Large tables in 8 bits, other weights in 16, and no hashes of sentences: megabytes."""
+    tensors = {}
+    for name, array in saved.tensors.items():
+        if array.ndim == 2 and array.size > LARGE_TABLE:
+            scales = (np.abs(array).max(axis=1, keepdims=True) / 127).clip(1e-4).astype(np.float16)
+            tensors[name] = np.round(array / scales).clip(-127, 127).astype(np.int8)
+            tensors[name + model_folder.SCALES] = scales
+        elif name not in ("sentences", "held_out"):
+            tensors[name] = array.astype(np.float16) if array.dtype.kind == "f" else array
+    return saved._replace(tensors=tensors)
 
 
 def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = None) -> None:
@@ -42,9 +64,7 @@ def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = 
             return measure(runs)
         if not OUTPUT.value or Path(OUTPUT.value).exists():
             raise app.UsageError("--output must name a folder that does not exist yet.")
-        predictor = nner_jax.load(build(runs)).predictor
-        # The hashes of sentences would take megabytes.
-        small = dataclasses.replace(predictor, sentences=predictor.sentences[:0])
-        save_predictors([small], as_path(OUTPUT.value), compact=True)
+        saved = model_folder.read(model_folder.locate(build(runs)))
+        model_folder.write(as_path(OUTPUT.value), compacted(saved), indent=None)
 
     app.run(main)

@@ -130,23 +130,24 @@ def people() -> list[dict]:
     ]
 
 
-def build(runs: Path) -> Path:
+def build(runs: Path, every: int = 1) -> Path:
+    """For a learning curve, it takes only `every` n-th document, and as many fewer steps."""
     dev = labelled("held_out", english_text.held_out(), runs)
     genres = labelled("genres", english_text.genres(), runs)
-    taught = genres + labelled("wikipedia", english_text.wikipedia(WORDS.value), runs)
+    taught = (genres + labelled("wikipedia", english_text.wikipedia(WORDS.value), runs))[::every]
+    others = [entry | {"path": entry["path"][::every]} for entry in people()]
     if not (vectors := runs / "vectors.bin").exists():
         write_vectors(vectors, genres)
     inner = InnerNames(taught)
     taught = list(map(inner.added, taught))
     sources = {
-        "data.train": [*taught, *other_cases(taught), *people()],
+        "data.train": [*taught, *other_cases(taught), *others],
         "data.dev": list(map(inner.added, dev[::2])),  # The other half measures agreement.
         "encoder.vectors": vectors,
-        "train.max_steps": STEPS.value,
+        "train.max_steps": STEPS.value // every,
     }
-    nner_jax.train(
-        "custom", workdir := runs / f"english-{WORDS.value}-{STEPS.value}", SETTINGS | sources
-    )
+    workdir = runs / f"english-{WORDS.value // every}-{STEPS.value // every}"
+    nner_jax.train("custom", workdir, SETTINGS | sources)
     return workdir
 
 

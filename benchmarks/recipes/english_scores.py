@@ -2,7 +2,7 @@
 
 python -m benchmarks.recipes.english_scores --spacy=PYTHON [PART ...] [--model=english]
 
-The parts are names, agreement, inner, speed and start.
+The parts are names, agreement, inner, speed, start and curve.
 """
 
 import dataclasses
@@ -16,14 +16,14 @@ from absl import app, flags
 import nner_jax
 from benchmarks.recipes import english_text
 from benchmarks.recipes.building import RUNS
-from benchmarks.recipes.english import headline, in_spacy, labelled, recased
+from benchmarks.recipes.english import build, headline, in_spacy, labelled, recased
 from benchmarks.recipes.inner_names import bare
 from nner_jax import Document, Entity
-from nner_jax.allocator import collect_garbage_seldom, keep_freed_memory
 from nner_jax.formats import write_documents
 from nner_jax.marking import Marking
 from nner_jax.nesting import inner
 from nner_jax.notes import Notes
+from nner_jax.process import collect_garbage_seldom, keep_freed_memory
 
 MODEL = flags.DEFINE_string("model", "english", "the model to score")
 PEER = "en_core_web_lg"
@@ -53,9 +53,12 @@ def f1(gold: Sequence[Document], found: Sequence[Document], view: Callable) -> f
     return 100 * nner_jax.evaluate(list(map(view, gold)), predictions=list(map(view, found)))["f1"]
 
 
+def _gold() -> list[Document]:
+    return english_text.corpus("wikigold/all") + english_text.corpus("uner-ewt/dev")
+
+
 def names() -> Iterator[str]:
-    model, gold = nner_jax.load(MODEL.value), english_text.corpus("wikigold/all")
-    gold += english_text.corpus("uner-ewt/dev")
+    model, gold = nner_jax.load(MODEL.value), _gold()
     for name, change in {
         "as written": str,
         "lower": str.lower,
@@ -67,6 +70,14 @@ def names() -> Iterator[str]:
         theirs = labelled(f"peer-{name}", own, Path(RUNS.value), PEER)
         scores = (f1(own, x, lambda each: as_three(outermost(each))) for x in (ours, theirs))
         yield f"| {name} | {' | '.join(f'{score:.1f}' for score in scores)} |"
+
+
+def curve() -> Iterator[str]:
+    gold = _gold()
+    for every in (16, 4, 1):
+        model = nner_jax.load(build(Path(RUNS.value), every) if every > 1 else MODEL.value)
+        found = model.predict([document.text for document in gold])
+        yield f"| 1/{every} | {f1(gold, found, lambda each: as_three(outermost(each))):.1f} |"
 
 
 def agreement() -> Iterator[str]:
@@ -152,6 +163,7 @@ def main(argv: Sequence[str]) -> None:
         "inner": inner_names,
         "speed": speed,
         "start": start,
+        "curve": curve,
     }
     for name in argv[1:] or parts:
         for line in parts[name]():

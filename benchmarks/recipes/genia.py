@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import nner_jax
-from benchmarks.recipes.building import data, run
+from benchmarks.recipes.building import data, run, trained
 from nner_jax import Document
 from nner_jax.text import split_words
 
@@ -42,15 +42,13 @@ def build(runs: Path) -> Path:
     if not (runs / "pretrained" / "model").exists():
         nner_jax.pretrain(text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS})
     start["encoder.precision"] = "bfloat16"
-    teachers = {"rbm": {}, "bensc": {"head.kind": "bensc", "head.score": "classifier"}}
-    for name, head in teachers.items():
-        if not (runs / name / "results.json").exists():
-            nner_jax.train("rbm_genia_pretrained", runs / name, start | head)
-    taught = {
-        "teacher": [runs / name for name in teachers],
-        "data.unlabelled": nearest_to_genia(text / "pubmed-corpora.txt.gz"),
-    }
-    nner_jax.train("rbm_genia_pretrained", runs / "bundled", start | taught)
+    heads = {"rbm": {}, "bensc": {"head.kind": "bensc", "head.score": "classifier"}}
+    teachers = [trained("rbm_genia_pretrained", runs / x, start | heads[x]) for x in heads]
+    start["data.unlabelled"] = nearest_to_genia(text / "pubmed-corpora.txt.gz")
+    first = trained("rbm_genia_pretrained", runs / "first", start | {"teacher": teachers})
+    modernbert = trained("rbm_modernbert_genia", runs / "modernbert")
+    again = {"init_from": first, "teacher": modernbert, "train.epochs": 3}
+    nner_jax.train("rbm_genia_pretrained", runs / "bundled", start | again)
     return runs / "bundled"
 
 

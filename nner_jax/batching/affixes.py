@@ -3,7 +3,9 @@
 import re
 import string
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 from jaxtyping import Int
@@ -16,27 +18,27 @@ _SHAPES = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 2
 _LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
 
 
-def affixes(word: str) -> tuple[str, ...]:
-    """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
-    low = word.lower()
-    beginnings = low[:2], low[:3], low[:4], low[:6]
-    endings = low[-2:], low[-3:], low[-4:], low[-5:]
-    return *beginnings, *endings, _shape(word), low.rstrip("0123456789s")
-
-
 def hash_affixes(words: Sequence[str]) -> Int[np.ndarray, "F affixes"]:
-    by_kind = enumerate(zip(*map(affixes, words), strict=True))
-    return np.array([_hashes(*each) for each in by_kind], np.int32).reshape(AFFIXES, -1).T
+    """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
+    lower = list(map(str.lower, words))
+    cuts = [*map(slice, (2, 3, 4, 6)), *(slice(-size, None) for size in (2, 3, 4, 5))]
+    kinds: list[Iterable[str]] = [map(itemgetter(cut), lower) for cut in cuts]
+    kinds += [_shapes(words), map(str.rstrip, lower, repeat("0123456789s"))]
+    return np.stack([_hashes(*each) for each in enumerate(kinds)], axis=1)
 
 
 def hash_capital_shapes(words: Sequence[str]) -> Int[np.ndarray, " F"]:
-    return np.array(_hashes(SHAPE, [_shape(word.upper()) for word in words]), np.int32)
+    return _hashes(SHAPE, _shapes(list(map(str.upper, words))))
 
 
-def _shape(word: str) -> str:
-    return _LONG_RUN.sub(lambda run: run[0][:3], word.translate(_SHAPES))
+def _shapes(words: Sequence[str]) -> Iterable[str]:
+    long = list(map(str.translate, words, repeat(_SHAPES)))
+    short = {shape: _LONG_RUN.sub(lambda run: run[0][:3], shape) for shape in set(long)}
+    return map(short.__getitem__, long)
 
 
-def _hashes(kind: int, parts: Sequence[str]) -> list[int]:
-    start = zlib.crc32(str(kind).encode())
-    return [zlib.crc32(part.encode("utf-8", "surrogatepass"), start) % BUCKETS for part in parts]
+def _hashes(kind: int, parts: Iterable[str]) -> Int[np.ndarray, " F"]:
+    """Chained `map`s keep the loop out of the interpreter."""
+    encoded = map(str.encode, parts, repeat("utf-8"), repeat("surrogatepass"))
+    sums = map(zlib.crc32, encoded, repeat(zlib.crc32(str(kind).encode())))
+    return (np.fromiter(sums, np.uint32) % BUCKETS).astype(np.int32)

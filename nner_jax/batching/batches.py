@@ -1,7 +1,8 @@
 """Fills the arrays of a batch."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -10,7 +11,9 @@ from jaxtyping import Int, UInt32
 from nner_jax.batching.packing import Rows
 from nner_jax.batching.passages import cut_passages, join_sentences
 from nner_jax.batching.targets import Targets
-from nner_jax.batching.words import Words
+from nner_jax.batching.words import Words, split_documents
+from nner_jax.document import Document
+from nner_jax.text import TextRules
 
 Table = Mapping[str, np.ndarray]
 
@@ -22,6 +25,7 @@ class Batch(NamedTuple):
     hashes: UInt32[Any, "R W"]  # Of each word's spelling.
     inputs: Mapping[str, Any]  # What the encoder's lexicon made; the first two axes are R and W.
     targets: Any = None  # The `Targets` of the rows, in training.
+    platform: Any = None  # The `Platform`, which a step adds.
 
 
 class Layout(NamedTuple):
@@ -30,7 +34,7 @@ class Layout(NamedTuple):
     words: Int[np.ndarray, "R W"]
     passages: Int[np.ndarray, "R W"]
     segments: Int[np.ndarray, "R W"]
-    placed: list[tuple[int, int, int, int]]  # (row, first slot, first word, stop word)
+    placed: list[list[int]]  # Each passage's row, first slot, first word and stop word.
 
 
 @runtime_checkable
@@ -73,21 +77,29 @@ class Examples:
             # The targets that start in each passage. The densest passage bounds those of any row.
             self._target_edges = np.searchsorted(targets.first, self.passages[:2])
             counts = np.diff(self._target_edges, axis=0)
-            self._places_per_slot = max(1, math.ceil((counts / self.passages.slots).max()))
+            places_per_slot = max(1, math.ceil((counts / self.passages.slots).max()))
+            self.target_shape = places_per_slot, targets.unmarked is not None
+
+    @classmethod
+    def of_each(
+        cls, readers: Sequence[tuple[TextRules, Lexicon]], documents: Sequence[Document]
+    ) -> list["Examples"]:
+        return [cls(split_documents(documents, rules), lexicon) for rules, lexicon in readers]
 
     def lay_out(self, rows: Rows) -> Layout:
         words, passages = np.zeros((2, len(rows.passages), rows.width), np.int32)
         is_word, begins = np.zeros((2, *words.shape), bool)
-        placed = []
-        for row, members in enumerate(rows.passages):
-            slot = 0
-            for passage in members:
-                first, stop, slots = (int(column[passage]) for column in self.passages)
-                here = row, slice(slot, slot + stop - first)
-                words[here], passages[here] = np.arange(first, stop), passage
-                is_word[here] = begins[row, slot] = True
-                placed.append((row, slot, first, stop))
-                slot += slots
+        members = np.fromiter(chain.from_iterable(rows.passages), int)
+        row = np.repeat(np.arange(len(words)), list(map(len, rows.passages)))
+        first, stop, slots = (column[members] for column in self.passages)
+        before, sizes = np.cumsum(slots) - slots, stop - first
+        slot = before - before[np.searchsorted(row, row)]
+        member = np.repeat(np.arange(len(members)), sizes)
+        within = np.arange(len(member)) - (np.cumsum(sizes) - sizes)[member]
+        here = row[member], slot[member] + within
+        words[here], passages[here] = first[member] + within, members[member]
+        is_word[here] = begins[row, slot] = True
+        placed = np.stack([row, slot, first, stop], axis=1).tolist()
         begins |= is_word & self.words.begins_sentence[words]
         return Layout(words, passages, np.cumsum(begins, axis=1, dtype=np.int32) * is_word, placed)
 
@@ -102,7 +114,7 @@ class Examples:
 
     def _place(self, targets: Targets, layout: Layout) -> Targets:
         rows, width = layout.words.shape
-        shape = rows, self._places_per_slot * width
+        shape = rows, self.target_shape[0] * width
         placed = Targets(*(np.zeros(shape, column.dtype) for column in targets.columns))
         filled = [0] * rows
         for row, slot, first, stop in layout.placed:

@@ -51,19 +51,15 @@ def cut_passages(
     """Passages of at most `window` slots, of which the encoder needs `margin` for itself."""
     slots_before = np.concatenate([[0], np.cumsum(word_slots)])
     bounds = np.stack([sentence_edges[:-1], sentence_edges[1:]], axis=1)
-    too_long = np.diff(slots_before[sentence_edges]) > window - margin
-    windows = [
-        bound
-        for first, stop in bounds[too_long]
-        for bound in _windows(slots_before, first, stop, window - margin)
-    ]
+    too_long = np.diff(slots_before[sentence_edges]) > (room := window - margin)
+    windows = [x for edges in bounds[too_long] for x in _windows(slots_before, room, *edges)]
     bounds = np.concatenate([bounds[~too_long], np.array(windows, np.int64).reshape(-1, 2)])
     first, stop = bounds[np.argsort(bounds[:, 0])].T
     return Passages(first, stop, slots_before[stop] - slots_before[first] + margin)
 
 
 def _windows(
-    slots_before: Int[np.ndarray, " edges"], first: int, end: int, room: int
+    slots_before: Int[np.ndarray, " edges"], room: int, first: int, end: int
 ) -> Iterator[tuple[int, int]]:
     """Windows that each repeat the last quarter of the one before."""
     while True:

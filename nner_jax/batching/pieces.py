@@ -78,9 +78,7 @@ class Pieces:
         spellings, forms = list(map(_encodable, words.spellings)), words.forms.tolist()
         spaced = words.starts != np.roll(words.ends, 1)
         spaced[words.sentence_edges[:-1]] = bool(self.context)
-        parts = [
-            " " * gap + spellings[form] for gap, form in zip(spaced.tolist(), forms, strict=True)
-        ]
+        parts = [" " * gap + spellings[x] for gap, x in zip(spaced.tolist(), forms, strict=True)]
         for first, stop in pairwise(words.sentence_edges.tolist()):
             ends = list(accumulate(map(len, parts[first:stop])))
             found = self.tokenizer.encode("".join(parts[first:stop]), add_special_tokens=False)

@@ -62,9 +62,9 @@ def split_documents(
             words = list(compress(words, seen))
             word_starts, word_ends = (list(compress(x, seen)) for x in (word_starts, word_ends))
         base = len(forms)
-        forms.extend(map(form_ids.__getitem__, words))
-        starts.extend(word_starts)
-        ends.extend(word_ends)
+        forms.fromlist(list(map(form_ids.__getitem__, words)))  # Faster than `extend`.
+        starts.fromlist(word_starts)
+        ends.fromlist(word_ends)
         word_tags = [0] * len(words)
         for index, (start, end) in enumerate(document.tokens or ()):
             first, stop = bisect_left(word_starts, start), bisect_left(word_starts, end)
@@ -75,7 +75,7 @@ def split_documents(
         for start, end in urls(document.text) if rules.whole_urls and not document.tokens else ():
             first, stop = bisect_left(word_starts, start), bisect_left(word_starts, end)
             continuing.extend(range(base + first + 1, base + stop))
-        tags.extend(word_tags)
+        tags.fromlist(word_tags)
         breaks = sentence_breaks(document, word_starts, keep_entities_whole, rules)
         sentence_edges.extend(base + word for word in sorted(breaks | {len(words)}) if word)
         document_edges.append(len(forms))

@@ -91,7 +91,7 @@ class LstmConfig:
     spelling_dropout: float = _of_run(_share(0.0))
     capitals: float = _of_run(_share(0.0))
     neighbour_weight: float = _of_run(_number(0.0, most=10))
-    precision: str = _of_run(_choice("float32", "bfloat16"))
+    precision: str = _of_run(_choice("auto", "float32", "bfloat16"))
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,7 @@ class BenscConfig:
 
 @dataclass(frozen=True)
 class BatchConfig:
+    slots: int = _number(0)
     rows: int = _number(0)
     row_length: int = _number(0, most=512)
 

@@ -17,8 +17,7 @@ _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", 
 def build(settings: Mapping[str, Any]) -> Config:
     """Checks each key alone, since overrides may yet supply those that it needs."""
     sections = {name: validate_section(name, settings.get(name, {})) for name in SECTIONS}
-    config: Config = _build(Config, {**settings, **sections}, prefix="")
-    return config
+    return _build(Config, {**settings, **sections}, prefix="")
 
 
 def validate(settings: Mapping[str, Any]) -> Config:
@@ -58,8 +57,7 @@ def section_class(name: str, settings: Mapping[str, Any]) -> type:
         return kinds[kind]
     if kind not in (known := [*kinds, *entry_points.installed(name)]):
         raise InputError(f"config: unknown {name}.kind {brief(kind)}. {suggest(str(kind), known)}")
-    provided: type = entry_points.load_part(name, kind).Settings
-    return provided
+    return entry_points.load_part(name, kind).Settings
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -99,6 +97,18 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     else:
         return value
     raise InputError(f"config: {key} is {brief(value)}, but must be {rule}.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Decoding:
+    """What a user asks of one call. None leaves a choice to the model."""
+
+    threshold: float | None = None
+    overlap: str | None = None
+    parse: bool = False
+
+    def __post_init__(self) -> None:
+        check_options(self.threshold, self.overlap)
 
 
 def check_options(threshold: float | None, overlap: str | None) -> None:

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from nner_jax.config.schema import SPLITS, Config
+from nner_jax.config.schema import SECTIONS, SPLITS, Config
 from nner_jax.config.validation import flatten, section_class, settings_of, validate
 from nner_jax.errors import InputError
 
@@ -20,6 +20,7 @@ FORMAT_VERSION = 3
 # For each version: the keys that it lacked, and its defaults that have since changed.
 IMPLIED: dict[int, dict[str, Any]] = {
     1: {
+        "batch.slots": 1024,
         "data.folds": 0,
         "data.id_column": "",
         "data.names": "",
@@ -44,8 +45,8 @@ IMPLIED: dict[int, dict[str, Any]] = {
         "train.layer_decay": 1.0,
         "train.patience": 5,
     },
-    2: {"data.names": ""},
-    3: {},
+    2: {"batch.slots": 1024, "data.names": "", "encoder.precision": "float32"},
+    3: {"batch.slots": 1024, "encoder.precision": "float32"},
 }
 # What bundled configs now give the keys that they have changed since a version whose workdirs do
 # not record their command.
@@ -116,7 +117,7 @@ def completed(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
         section, _, name = key.rpartition(".")
         if not section:
             settings.setdefault(name, value)
-        elif section in settings:
+        elif section in settings and settings[section].get("kind") in (None, *SECTIONS[section]):
             fields = dataclasses.fields(section_class(section, settings[section]))
             if name in (field.name for field in fields):
                 settings[section].setdefault(name, value)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
 from nner_jax.config.schema import SPLITS
-from nner_jax.corpora import ace, conll03, demo, genia, gum, jnlpba, litbank
+from nner_jax.corpora import brought, demo, downloaded
 from nner_jax.corpora.request import Request
 from nner_jax.document import Document
 from nner_jax.errors import InputError, suggest
@@ -14,14 +14,13 @@ from nner_jax.formats import Reading, read_paths
 
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
     "demo": demo.read,
-    "genia": genia.read,
-    "genia_abstracts": genia.read_abstracts,
-    "gum": gum.read,
-    "jnlpba": jnlpba.read,
-    "litbank": litbank.read,
-    "conll03": conll03.read,
-    "ace2004": ace.read,
-    "ace2005": ace.read,
+    "genia": downloaded.read_genia,
+    "genia_abstracts": downloaded.read_abstracts,
+    "gum": brought.read_gum,
+    "jnlpba": downloaded.read_jnlpba,
+    "litbank": brought.read_litbank,
+    "conll03": brought.read_conll03,
+    **dict.fromkeys(("ace2004", "ace2005"), brought.read_ace),
 }
 
 

@@ -12,7 +12,7 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.layers.merging import Given
 
-PREPARED = "prepared"  # The input that holds the result of `prepare_words` for each slot.
+PREPARED = "prepared"  # Two tables from `prepare_words`, and the [W, R] places to read in each.
 
 
 class Encoder(nn.Module):
@@ -48,16 +48,13 @@ class Encoder(nn.Module):
     def prepares_words(self) -> bool:
         return False
 
-    def prepare_words(self, inputs: Mapping[str, Array]) -> Float[Array, "R W ..."]:
-        """All that depends on a word alone. Prediction computes it once for each spelling.
+    def prepare_words(self, inputs: Mapping[str, Array], platform: Any) -> Float[Array, "2 F D"]:
+        """All that depends on a word alone, for reading forward and backward.
 
-        `inputs` come from the lexicon's `spell`.
+        Prediction computes it once for each spelling. `inputs` are one row of a lexicon's `spell`.
         """
         raise NotImplementedError
 
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
-        """A word's vector must depend on its own passage alone, and be finite in padding.
-
-        Vectors in bfloat16 allow the head to round its own factors.
-        """
+        """A word's vector must depend on its own passage alone, and be finite in padding."""
         raise NotImplementedError

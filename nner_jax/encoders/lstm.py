@@ -14,12 +14,11 @@ from nner_jax.batching import Batch, Words
 from nner_jax.batching.affixes import BUCKETS, CASELESS, SHAPE
 from nner_jax.batching.vocabulary import UNKNOWN, Vocabulary
 from nner_jax.config import LstmConfig
+from nner_jax.devices import Platform
 from nner_jax.encoders.base import PREPARED, Encoder
 from nner_jax.encoders.neighbours import NeighbourLoss
 from nner_jax.layers.dropout import Dropout
 from nner_jax.layers.merging import Given, places_in
-from nner_jax.layers.products import has_half_products, rounded
-from nner_jax.layers.projected import project_inputs, run_projected
 from nner_jax.layers.recurrence import BiLstm, Weights, run_lstms
 from nner_jax.pretrained.vectors import initial_vectors, word_storage
 
@@ -41,7 +40,7 @@ class LstmEncoder(Encoder):
             vocabulary, (collection, scale) = vocabulary.with_words(words), word_storage(config)
             arrays[f"{collection}/words"] = vectors / scale
             if config.open_vocabulary:
-                from nner_jax.pretrained.guesses import fit_guesses  # SciPy is slow to import.
+                from nner_jax.pretrained.counting import fit_guesses  # SciPy is slow to import.
 
                 arrays["constants/guesses"] = fit_guesses(words, vectors[1:])
         else:  # There is nothing to guess from.
@@ -76,39 +75,45 @@ class LstmEncoder(Encoder):
         return not self.config.tag_size
 
     @nn.compact
-    def prepare_words(self, inputs: Mapping[str, Array]) -> Float[Array, "R W 2 gates"]:
-        weights = self.variables["params"]["layer_0"]
-        return project_inputs(weights, self._embed(inputs, False), self._half)
+    def prepare_words(
+        self, inputs: Mapping[str, Array], platform: Platform
+    ) -> Float[Array, "2 F gates"]:
+        lstm, vectors = self._layer(0, platform), self._embed(inputs, platform, False)
+        return lstm.project(vectors)
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
         config, inputs = self.config, batch.inputs
-        if PREPARED in inputs:
-            weights = self.variables["params"]["layer_0"]
-            vectors = run_projected(weights, inputs[PREPARED], batch.segments, self._half)
-        else:
-            vectors = Dropout(config.input_dropout * training)(self._embed(inputs, training))
-        for layer in range(PREPARED in inputs, config.layers):
-            vectors = BiLstm(config.hidden_size, self._half, name=f"layer_{layer}")(
-                vectors, batch.segments
-            )
+        if PREPARED not in inputs:
+            vectors = self._embed(inputs, batch.platform, training)
+            vectors = Dropout(config.input_dropout * training)(vectors)
+        for layer in range(config.layers):
+            lstm = self._layer(layer, batch.platform)
+            if PREPARED in inputs and not layer:
+                vectors = lstm.run(batch.segments, *inputs[PREPARED])
+            else:
+                vectors = lstm(vectors, batch.segments)
             vectors = Dropout(config.output_dropout * training)(vectors)
             if layer == 0 and training and config.neighbour_weight:
                 loss = NeighbourLoss(name="neighbours")(vectors, inputs["words"], batch.segments)
                 self.sow("losses", "side_task", config.neighbour_weight * loss)
-        return rounded(vectors, self._half)
+        return vectors
 
-    @property
-    def _half(self) -> bool:
-        return self.config.precision == "bfloat16" and has_half_products()
+    def _layer(self, number: int, platform: Platform) -> BiLstm:
+        config = self.config
+        spelling = 2 * config.character_size * config.characters + config.affix_size
+        width = 2 * config.hidden_size if number else config.word_size + spelling + config.tag_size
+        return BiLstm(width, config.hidden_size, platform, name=f"layer_{number}")
 
-    def _embed(self, inputs: Mapping[str, Array], training: bool) -> Float[Array, "R W D"]:
+    def _embed(
+        self, inputs: Mapping[str, Array], platform: Platform, training: bool
+    ) -> Float[Array, "R W D"]:
         config = self.config
         if training and config.capitals:
             inputs = self._some_in_capitals(inputs)
         words, spelling = self._embed_words(inputs, training), []
         if config.characters:
-            spelling.append(self._embed_characters(inputs["characters"]))
+            spelling.append(self._embed_characters(inputs["characters"], platform))
         if config.affix_size:
             spelling.append(self._embed_affixes(inputs["affixes"]))
         if training and config.spelling_dropout:
@@ -150,17 +155,16 @@ class LstmEncoder(Encoder):
     def _chance(self, rate: Array | float, shape: tuple[int, ...]) -> Bool[Array, "..."]:
         return jax.random.bernoulli(self.make_rng("dropout"), rate, shape)
 
-    def _embed_characters(self, characters: Int[Array, "R W 2 C"]) -> Float[Array, "R W D"]:
-        size = self.config.character_size
-        rows, width, _, window = characters.shape
+    def _embed_characters(
+        self, characters: Int[Array, "R W 2 C"], platform: Platform
+    ) -> Float[Array, "R W D"]:
+        size, (rows, width, _, window) = self.config.character_size, characters.shape
         embed = _embedding(len(self.lexicon.alphabet) + 1, size, "characters")
         steps = characters.reshape(rows * width, 2, window).transpose(1, 2, 0)
-        unbroken = jnp.ones(steps.shape[1:], bool)
-        directions = [
-            Weights(size, name=name)(embed(ids), unbroken)
-            for name, ids in zip(("characters_forward", "characters_backward"), steps, strict=True)
-        ]
-        finals = [outputs[-1] for outputs in run_lstms(directions)]
+        sides = [Weights(size, size, name=f"characters_{x}") for x in ("forward", "backward")]
+        unbroken = jnp.ones((*steps.shape[1:], 1))
+        directions = [x.direction(x(embed(steps[at])), unbroken) for at, x in enumerate(sides)]
+        finals = [outputs[-1] for outputs in run_lstms(directions, platform.is_cpu, 32)]
         return jnp.concatenate(finals, axis=-1).reshape(rows, width, -1)
 
     def _embed_affixes(self, affixes: Int[Array, "R W A"]) -> Float[Array, "R W D"]:

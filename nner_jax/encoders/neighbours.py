@@ -29,9 +29,9 @@ class NeighbourLoss(nn.Module):
             ("next", "previous"), halves, neighbours(words, segments), strict=True
         ):
             hidden = jnp.tanh(nn.Dense(HIDDEN_SIZE, name=f"{name}_hidden")(states))
-            guesses = jax.nn.log_softmax(nn.Dense(CLASSES, name=f"{name}_word")(hidden))
-            right = jnp.where(segments > 0, wanted, -1).reshape(-1, 1) == jnp.arange(CLASSES)
-            total -= jnp.where(right, guesses, 0).sum()
+            logits = nn.Dense(CLASSES, name=f"{name}_word")(hidden)
+            right = jnp.take_along_axis(logits, wanted.reshape(-1, 1), axis=1)[:, 0]
+            total += jnp.where(segments.ravel() > 0, jax.nn.logsumexp(logits, -1) - right, 0).sum()
         return total
 
 
@@ -42,7 +42,5 @@ def neighbours(
     classes = jnp.where(words < _EDGE, words, UNKNOWN)
     joined = segments[:, 1:] == segments[:, :-1]
     after, before = (jnp.where(joined, part, _EDGE) for part in (classes[:, 1:], classes[:, :-1]))
-    return (
-        jnp.pad(after, ((0, 0), (0, 1)), constant_values=_EDGE),
-        jnp.pad(before, ((0, 0), (1, 0)), constant_values=_EDGE),
-    )
+    edge = jnp.full_like(classes[:, :1], _EDGE)
+    return jnp.hstack([after, edge]), jnp.hstack([edge, before])

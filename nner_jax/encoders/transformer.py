@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -15,6 +14,7 @@ from tokenizers import Tokenizer
 from nner_jax.batching import Batch, Words
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import TransformerConfig
+from nner_jax.devices import Platform
 from nner_jax.encoders.base import Encoder
 from nner_jax.layers.bert import Architecture, Bert
 from nner_jax.layers.dropout import Dropout
@@ -62,17 +62,15 @@ class TransformerEncoder(Encoder):
         }
 
     @nn.nowrap
-    def network(self, dropout: float = 0.0, **options: Any) -> nn.Module:
+    def network(self, platform: Platform, dropout: float = 0.0, **options: Any) -> nn.Module:
         """From pieces, positions and segments to hidden states."""
-        precision = self.config.precision
-        half = jax.default_backend() != "cpu" if precision == "auto" else precision == "bfloat16"
         kind = _NETWORKS[self._network_name][0]
-        return kind(self.architecture, dropout, half, self.config.rematerialize, **options)
+        return kind(self.architecture, dropout, platform, self.config.rematerialize, **options)
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:
         inputs, dropout = batch.inputs, self.config.dropout * training
-        network = self.network(dropout, name="bert")
+        network = self.network(batch.platform, dropout, name="bert")
         states = network(inputs["pieces"], inputs["positions"], inputs["segments"])
         slots = jnp.arange(states.shape[1])
         first, stop = inputs["first_pieces"][..., None], inputs["stop_pieces"][..., None]
@@ -81,6 +79,4 @@ class TransformerEncoder(Encoder):
 
     @property
     def _network_name(self) -> str:
-        return next(
-            name for name, (_, kind) in _NETWORKS.items() if kind is type(self.architecture)
-        )
+        return next(x for x, (_, kind) in _NETWORKS.items() if kind is type(self.architecture))

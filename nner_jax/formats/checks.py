@@ -183,9 +183,7 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
             return None
         if (starts[0], ends[-1]) != (0, len(covered)):
             source.note("entities with edge spaces, trimmed", covered)
-            mention = mention._replace(
-                start=mention.start + starts[0], end=mention.start + ends[-1]
-            )
+            mention = mention._replace(start=mention[0] + starts[0], end=mention[0] + ends[-1])
     start, end, label, _, score, _, head, parse, kb_id = mention
     if head and not start <= head[0] < head[1] <= end:
         source.note("heads that lie outside their entity, left out", text[start:end])
@@ -218,9 +216,8 @@ def _note_oddities(document: Document, place: str, notes: Notes) -> None:
         if inside := {at for at in (start, end) if is_inside_word(text, at)}:
             token_edges = token_edges or set(chain.from_iterable(document.tokens or ()))
         if inside and not inside.issubset(token_edges or ()):
-            notes.add(
-                "entities that start or end inside a word, kept", f"{place} {brief(entity.text)}"
-            )
+            kind = "entities that start or end inside a word, kept"
+            notes.add(kind, f"{place} {brief(entity.text)}")
     for before, entity in pairwise(entities):
         if before.start == entity.start and before.end == entity.end:
             notes.add("spans with a second label, kept", f"{place} {brief(entity.text)}")

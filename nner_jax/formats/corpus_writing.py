@@ -7,9 +7,8 @@ from itertools import pairwise
 
 from nner_jax.document import Document, Entity, Span
 from nner_jax.errors import InputError, brief
-from nner_jax.files import new_folder
-from nner_jax.formats.brat import entity_line
-from nner_jax.formats.outputs import open_output
+from nner_jax.files import new_folder, open_output
+from nner_jax.formats.standoff import entity_line
 from nner_jax.nesting import layers
 from nner_jax.notes import Notes
 from nner_jax.text import sentence_breaks, split_words
@@ -61,9 +60,7 @@ def write_columns(documents: Iterable[Document], output: str, notes: Notes) -> N
                 for start, cells in zip(starts, rows, strict=True):
                     cells.insert(1, document.tags[max(0, bisect_left(given, start + 1) - 1)])
             stream.write("\t".join(["-DOCSTART-"] + ["O"] * (tagged + depth)) + "\n\n")
-            edges = sorted(
-                {0, len(rows)} | sentence_breaks(document, starts, keep_entities_whole=True)
-            )
+            edges = sorted({0, len(rows)} | sentence_breaks(document, starts, True))
             for first, stop in pairwise(edges):
                 stream.writelines("\t".join(cells) + "\n" for cells in rows[first:stop])
                 stream.write("\n")
@@ -83,9 +80,8 @@ def _column_tokens(document: Document, notes: Notes) -> list[Span]:
     for start, end in zip(starts, ends, strict=True):
         cuts = [at for at in range(start + 1, end) if at in edges]
         if cuts:
-            notes.add(
-                "words cut at an entity's edge", f"document {document.id} {brief(text[start:end])}"
-            )
+            place = f"document {document.id} {brief(text[start:end])}"
+            notes.add("words cut at an entity's edge", place)
         tokens += pairwise([start, *cuts, end])
     return tokens
 

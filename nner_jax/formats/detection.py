@@ -9,9 +9,7 @@ from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.files import PathLike
 from nner_jax.formats import (
-    ace,
     articles,
-    brat,
     columns,
     conllu,
     jsonl,
@@ -19,18 +17,18 @@ from nner_jax.formats import (
     plain,
     pubtator,
     records,
+    standoff,
     tables,
     uima,
     webanno,
 )
-from nner_jax.formats.bioc_xml import read_bioc
 from nner_jax.formats.column_layout import looks_like_columns
+from nner_jax.formats.corpus_xml import read_bioc, read_genia
 from nner_jax.formats.docbin import read_docbin
-from nner_jax.formats.genia_xml import read_genia
 from nner_jax.formats.inputs import PAIRS, File, find_files
+from nner_jax.formats.plain import refuse_structure
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import Copy, join_copies
-from nner_jax.formats.refusals import refuse_structure
 from nner_jax.formats.text_stream import Text
 from nner_jax.formats.xml import root_of
 
@@ -56,7 +54,7 @@ _READERS: dict[str, Callable[[Text, Reading], Found]] = {
     "text": plain.read_text,
     "lines": plain.read_lines,
 }
-_PAIR_READERS = {"brat": brat.read_brat, "ace": ace.read_ace}
+_PAIR_READERS = {"brat": standoff.read_brat, "ace": standoff.read_ace}
 _BINARY = {"parquet": tables.read_parquet, "excel": tables.read_excel, "docbin": read_docbin}
 _BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin", "xlsx": "excel", "xlsm": "excel"}
 FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY)
@@ -85,9 +83,7 @@ def read_paths(sources: Sequence[PathLike], reading: Reading) -> Iterator[Docume
     for source, files in zip(sources, groups, strict=True):
         if not files:
             raise InputError(f"{source}: it holds no files.")
-    return join_copies(
-        chain.from_iterable(_read(each, reading, len(groups) > 1) for each in groups)
-    )
+    return join_copies(chain.from_iterable(_read(x, reading, len(groups) > 1) for x in groups))
 
 
 def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
@@ -97,14 +93,14 @@ def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
 def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
     files = _annotated_part(files, reading)
     pairs = _pairs(files, reading)
-    standoff = {file.path for annotations in pairs.values() for file in annotations}
+    paired = {file.path for annotations in pairs.values() for file in annotations}
     for file in files:
         if file.path in pairs:
             name = next(name for name in PAIRS if file.path.endswith(PAIRS[name][0]))
             reading.formats_found.add(name)
             text, *annotations = (Text(x, reading.encoding) for x in (file, *pairs[file.path]))
             yield _PAIR_READERS[name](text, annotations, reading)
-        elif file.path in standoff:
+        elif file.path in paired:
             continue
         elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
             kind = "files that hold no annotated documents, skipped"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from nner_jax.document import Document
-from nner_jax.errors import InputError
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, import_extra
 from nner_jax.formats.checks import Source, from_text
 from nner_jax.formats.inputs import File
 from nner_jax.formats.offsets import Mention

@@ -27,6 +27,7 @@ _MEMBER_BYTES = 2048  # What keeping track of one costs.
 _HEAD_BYTES = 4096
 _ENCRYPTED = 0b110_0001  # Or patched: the flags that `zipfile` refuses.
 _ARCHIVE = re.compile(r"(?i)\.(tar|tgz|tar\.gz|zip)$")
+_DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$")  # Excel's locks; Spark's.
 
 
@@ -48,13 +49,7 @@ class File:
     def undamaged(self) -> Iterator[None]:
         try:
             yield
-        except (
-            EOFError,
-            zlib.error,
-            gzip.BadGzipFile,
-            tarfile.TarError,
-            zipfile.BadZipFile,
-        ) as error:
+        except _DAMAGE as error:
             raise InputError(f"{self.name}: damaged or cut short ({error}).") from error
 
 
@@ -102,9 +97,8 @@ def _partners(path: epath.Path) -> Iterator[File]:
 
 def _plain_name(name: str) -> str:
     """Without ".gz", and with an ending such as ".TXT" in lower case."""
-    return re.sub(
-        r"(?i)\.(txt|ann|a1|a2|sgm|apf\.xml)$", lambda end: end[0].lower(), name.removesuffix(".gz")
-    )
+    ending = r"(?i)\.(txt|ann|a1|a2|sgm|apf\.xml)$"
+    return re.sub(ending, lambda found: found[0].lower(), name.removesuffix(".gz"))
 
 
 def _file(path: epath.Path, relative: str) -> File:

@@ -30,9 +30,7 @@ def is_ours(record: Record) -> bool:
     if not entities:
         return list(record)[:3] == ["id", "text", "entities"] and "Comments" not in record
     keys = entities[0].keys() if isinstance(entities[0], dict) else set()
-    may_count_tokens = "text" not in keys and any(
-        type(x) is str for x in listed(record, "tokens")[:1]
-    )
+    may_count_tokens = "text" not in keys and str in map(type, listed(record, "tokens")[:1])
     return {"start", "end", "label"} <= keys and not may_count_tokens
 
 
@@ -47,11 +45,8 @@ def parse(
         )
     text = field(record, "text", str, source)
     mentions = [_mention(entity, source) for entity in items(record, "entities", source)]
-    given: dict[str, Any] = {
-        key: _spans(record, key, text, source)
-        for key in ("tokens", "sentences")
-        if record.get(key) is not None
-    }
+    stated = [key for key in ("tokens", "sentences") if record.get(key) is not None]
+    given: dict[str, Any] = {key: _spans(record, key, text, source) for key in stated}
     if "tokens" in given and record.get("tags") is not None:
         given["tags"] = tags = tuple(items(record, "tags", source))
         if len(tags) != len(given["tokens"]) or not all(isinstance(tag, str) for tag in tags):

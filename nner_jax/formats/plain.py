@@ -1,13 +1,25 @@
-"""Text without annotations."""
+"""Text without annotations, and the structured files that must not be taken for it."""
 
+import re
 from collections.abc import Iterator
 
 from nner_jax.document import Document
-from nner_jax.formats.reading import Reading
+from nner_jax.errors import InputError
+from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.text_stream import Text
 from nner_jax.text.sentences import sentence_starts
 
 BLOCK_CHARACTERS = 20_000
+_TELLING = 20_000  # Characters.
+_TAG = r"<(?!(?:i|b|u|em|strong|sub|sup|sc)>)([a-z][\w.:-]*)(?: [^<>]{0,300})?>.{0,2000}?</\1>"
+# By a pattern for a file's name, a line break, and its first characters.
+_UNREAD = {
+    r"<!DOCTYPE html|<(html|body)[\s>]": "HTML. Extract its text first",
+    r"\.xml\n<|\A[^\n]*\n<\?xml": "unknown XML. Entities that are marked inline are not read",
+    _TAG: "text with inline tags. Convert its entities to offsets",
+    r"\A[^\n]*\.ya?ml\n|\n(nlu:\s|## intent:)": "YAML, or Rasa's Markdown. Convert it to JSON",
+    r"\A[^\n]*\n(\{\\rtf|TY  - )": "RTF or RIS. Save it as plain text, CSV or MEDLINE",
+}
 
 
 def read_text(text: Text, reading: Reading) -> Iterator[Document]:
@@ -36,3 +48,10 @@ def _blocks(text: Text) -> Iterator[str]:
                 yield block[:cut]
             waiting, size = [block[cut:]], 0
     yield "".join(waiting)
+
+
+def refuse_structure(text: Text) -> None:
+    for pattern, kind in _UNREAD.items():
+        if re.search(pattern, f"{text.path}\n{text.head.lstrip()[:_TELLING]}", re.I | re.S):
+            advice = f"To read it as prose, pass {flag('format', 'text')}"
+            raise InputError(f"{text.name}: it is {kind}; see docs/formats.md. {advice}.")

@@ -59,13 +59,9 @@ def flag(name: str, value: str) -> str:
 
 
 def too_deep(place: str) -> InputError:
-    return InputError(
-        f"{place}: entities may lie at most {MAX_NESTING} deep, and these lie deeper."
-    )
+    return InputError(f"{place}: entities may lie at most {MAX_NESTING} deep; these lie deeper.")
 
 
 def too_large(place: str) -> InputError:
-    return InputError(
-        f"{place}: a document or record may have at most {MAX_DOCUMENT_CHARACTERS:,} characters. "
-        "Split it."
-    )
+    limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
+    return InputError(f"{place}: a document or record may have at most {limit}. Split it.")

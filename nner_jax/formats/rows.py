@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from nner_jax.errors import InputError
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, import_extra
 from nner_jax.formats.inputs import Allowance, File, open_zip
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading
 from nner_jax.formats.records.texts import TEXT_KEYS

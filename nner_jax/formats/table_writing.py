@@ -6,8 +6,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from nner_jax.document import Document
-from nner_jax.errors import InputError, brief
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, brief, import_extra
 from nner_jax.files import as_path, replacing
 from nner_jax.notes import Notes
 

@@ -14,8 +14,7 @@ from itertools import chain, islice
 from typing import Any
 
 from nner_jax.document import Document
-from nner_jax.errors import InputError
-from nner_jax.extras import import_extra
+from nner_jax.errors import InputError, import_extra
 from nner_jax.formats.checks import Source
 from nner_jax.formats.column_layout import looks_like_columns
 from nner_jax.formats.columns import read_columns

@@ -43,12 +43,8 @@ def label_studio_prediction(
 def doccano_record(document: Document) -> Record:
     """Its offsets count UTF-16 units. doccano keeps the other fields, and exports them again."""
     move = utf16_offsets(document.text)
-    record: Record = {
-        "id": document.id,
-        "text": document.text,
-        "label": [[move(e.start), move(e.end), e.label] for e in document.entities],
-    }
-    record["offsets"] = "utf16"
+    spans = [[move(e.start), move(e.end), e.label] for e in document.entities]
+    record: Record = {"id": document.id, "text": document.text, "label": spans, "offsets": "utf16"}
     for key, name in {"scores": "score", "kb_ids": "kb_id"}.items():
         if any(getattr(entity, name) is not None for entity in document.entities):
             record[key] = [getattr(entity, name) for entity in document.entities]

@@ -8,10 +8,10 @@ from pathlib import PurePath
 
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
+from nner_jax.files import open_output
 from nner_jax.formats import jsonl
 from nner_jax.formats.corpus_writing import write_brat, write_columns
 from nner_jax.formats.fields import Record
-from nner_jax.formats.outputs import open_output
 from nner_jax.formats.table_writing import entity_rows, write_delimited, write_parquet
 from nner_jax.formats.tool_writing import doccano_record, label_studio_task
 from nner_jax.nesting import depth

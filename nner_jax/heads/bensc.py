@@ -16,16 +16,14 @@ from nner_jax.heads.base import Head
 from nner_jax.heads.span_vectors import BlockClassifier, PoolingClassifier
 from nner_jax.heads.spans import Candidates, ScoredSpans, entity_table, legal_spans, top_spans
 
+_LABELS = "params/classifier/labels"
 WORDS_PER_CANDIDATE = 3  # Sets k when predicting. It changes the speed and never the result.
 
 
 class BenscHead(Head):
     config: BenscConfig
 
-    label_axes: ClassVar = {
-        "params/classifier/labels/kernel": (1,),
-        "params/classifier/labels/bias": (0,),
-    }
+    label_axes: ClassVar = {f"{_LABELS}/kernel": (1,), f"{_LABELS}/bias": (0,)}
 
     def setup(self) -> None:
         self.start = WordClassifier(self.config)
@@ -128,9 +126,8 @@ class BenscHead(Head):
         wanted = candidates.label_targets(batch.targets, spans, self.label_count)
         likelihoods, unmarked = jax.nn.log_softmax(logits), None
         if batch.targets.unmarked is not None:
-            chances = tables.unmarked_chances(batch.targets, spans.last[..., None], spans.first)[
-                :, :, 0
-            ]
+            last = spans.last[..., None]
+            chances = tables.unmarked_chances(batch.targets, last, spans.first)[:, :, 0]
             unlisted = jax.nn.logsumexp(likelihoods + chances, axis=-1)
             missed = wanted[..., 0] * (1 - jnp.exp(likelihoods[..., 0] - unlisted))
             missed = jax.lax.stop_gradient(jnp.where(spans.priority > 0, missed, 0))

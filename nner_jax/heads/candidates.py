@@ -58,7 +58,8 @@ def label_targets(targets: Targets, spans: Candidates, label_count: int) -> Floa
     same = spans.first[..., None] == targets.first[:, None]
     same &= spans.last[..., None] == targets.last[:, None]
     weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
-    labels = same.astype(weights.dtype) @ weights
+    # Rounded weights could add up to more than 1, and then the loss has no bound.
+    labels = jnp.matmul(same.astype(weights.dtype), weights, precision="highest")
     return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)
 
 

@@ -1,13 +1,18 @@
-"""RBM's recursion over sub-spans (Eqs. 8 to 11 of Li et al. 2020). Here L includes None."""
+"""RBM's recursion over sub-spans (Eqs. 8 to 11 of Li et al. 2020), and the known entities that
+guide it. Here L includes None.
+"""
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+import numpy as np
+from jaxtyping import Array, Bool, Float, UInt32
 
-from nner_jax.heads.spans import shift
+from nner_jax.batching import Targets, Words
+from nner_jax.heads.spans import at_last_word, shift
 
 _TINY = 1e-12
 _Carry = tuple[list[Array], Array, Array, Array]
+_MULTIPLIER = np.uint32(2654435761)  # Part of the model format.
 
 
 def fill_chart(
@@ -73,3 +78,27 @@ def _right_share(
         return 0.5
     right, left = ((product * rights).sum(axis=1) + _TINY for product in modified)
     return right / (right + left)
+
+
+def hash_entities(corpus: Words, targets: Targets, max_length: int) -> UInt32[np.ndarray, " known"]:
+    """The sorted hashes of the entities of up to `max_length` words."""
+    short = targets.last - targets.first < max_length
+    first, last = targets.first[short], targets.last[short]
+    hashes = np.zeros(len(first), np.uint32)
+    for offset in range(max_length):
+        word = corpus.hashes[corpus.forms[np.minimum(first + offset, last)]]
+        hashes = np.where(first + offset <= last, hashes * _MULTIPLIER + word, hashes)
+    return np.unique(hashes)
+
+
+def find_known(
+    known: UInt32[Array, " known"], words: UInt32[Array, "R W"], lengths: int
+) -> Bool[Array, "S R W"]:
+    # The multiplier is odd, so it has an inverse, and the recursion becomes a running sum.
+    powers = [pow(int(_MULTIPLIER), x, 2**32) for x in (*range(lengths), *range(0, -lengths, -1))]
+    up, down = np.array(powers, np.uint32).reshape(2, -1)
+    hashes = (up * jnp.cumsum(down * at_last_word(words, lengths), axis=-1)).transpose(2, 0, 1)
+    if not len(known):
+        return jnp.zeros(hashes.shape, bool)
+    places = jnp.searchsorted(known, hashes, method="scan_unrolled")
+    return known[jnp.minimum(places, len(known) - 1)] == hashes

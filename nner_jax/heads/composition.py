@@ -7,27 +7,34 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+Cell = tuple[Array, Array]
+
 
 def fill_heads(
-    strengths: Float[Array, "R W"], values: Float[Array, "R W V"], lengths: int
+    strengths: Float[Array, "R W"],
+    values: Float[Array, "R W V"],
+    lengths: int,
+    in_turn: bool = True,
 ) -> tuple[Float[Array, "S R W"], Float[Array, "S R W V"]]:
     """Each span's strength, and the expected value of its head word.
 
     Of two parts, each is the head in proportion to the exponential of its strength, and the whole
-    is as strong as both. Every split then gives the same cell, so one stands for them all.
+    is as strong as both. Every split then gives the same cell, so one stands for them all, and
+    the words need not be joined `in_turn`.
     """
 
-    def grow(
-        carry: tuple[Array, Array], extra: Array
-    ) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-        strength, value = carry
-        word_strength, word_value = (jnp.roll(x, -extra, axis=1) for x in (strengths, values))
-        share = jax.nn.sigmoid(word_strength - strength)[..., None]
-        cell = jnp.logaddexp(strength, word_strength), value + share * (word_value - value)
-        return cell, cell
+    def join(left: Cell, right: Cell) -> Cell:
+        share = jax.nn.sigmoid(right[0] - left[0])[..., None]
+        return jnp.logaddexp(left[0], right[0]), left[1] + share * (right[1] - left[1])
 
+    def word(extra: Array) -> Cell:
+        return jnp.roll(strengths, -extra, axis=1), jnp.roll(values, -extra, axis=1)
+
+    extras = jnp.arange(lengths)
+    if not in_turn:
+        return jax.lax.associative_scan(join, jax.vmap(word)(extras))
     nothing = jnp.full_like(strengths, -1e9), jnp.zeros_like(values)
-    return jax.lax.scan(grow, nothing, jnp.arange(lengths))[1]
+    return jax.lax.scan(lambda cell, extra: (join(cell, word(extra)),) * 2, nothing, extras)[1]
 
 
 def pass_cells(

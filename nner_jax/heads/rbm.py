@@ -1,6 +1,7 @@
 """The Recursively Binary Modification model (Li et al. 2020). See docs/models.md."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -12,14 +13,60 @@ from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Targets, Words
 from nner_jax.config import RbmConfig
+from nner_jax.devices import Platform
 from nner_jax.heads.base import Head
 from nner_jax.heads.derivations import Derivations, best_derivations
-from nner_jax.heads.span_network import SpanNetwork
 from nner_jax.heads.spans import ScoredSpans, best_spans, entity_table, legal_spans, span_loss
 from nner_jax.layers.merging import Given
+from nner_jax.layers.products import dense, multiply
 
 _LONGEST_DEFAULT = 128
 _ENTITY_BONUS = 100  # Outweighs the choices of head, so that inner entities are nodes of a parse.
+
+
+class SpanNetwork(nn.Module):
+    """One hidden layer over a span's first word, last word, their product, its mean and length.
+
+    Words are projected once, and spans only combine the projections.
+    """
+
+    config: RbmConfig
+    platform: Platform
+    outputs: int
+    features: int = 0  # Further outputs, after the logits.
+
+    @nn.compact
+    def __call__(self, vectors: Float[Array, "R W D"], lengths: int) -> Float[Array, "S R W O"]:
+        size, platform = self.config.hidden_size, self.platform
+        names, limit = ("first", "last", "inside"), self.config.max_span_length
+        first, last, inside = (dense(size, name, platform.bits, False)(vectors) for name in names)
+        by_length = self.param("lengths", nn.initializers.zeros, (limit, size))
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), (size, self.outputs))
+        # Few spans are entities.
+        prior = jnp.array([-4.0] if self.outputs == 1 else [0.0] + [-5.0] * (self.outputs - 1))
+        bias = self.param("bias", lambda _: prior)
+
+        if self.features:
+            more = self.param("features", nn.initializers.lecun_normal(), (size, self.features))
+            kernel, bias = jnp.hstack([kernel, more]), jnp.pad(bias, (0, self.features))
+
+        gate = 1 + jnp.roll(first, 1, axis=-1)  # Multiplies the two ends, without more weights.
+
+        last, inside = (jnp.pad(x, ((0, 0), (0, lengths), (0, 0))) for x in (last, inside))
+
+        @functools.partial(jax.checkpoint, prevent_cse=False)  # Cheaper to redo than to store.
+        def grow(total: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+            extra, length_vector = now
+            width = first.shape[1]
+            end, newest = (jax.lax.dynamic_slice_in_dim(x, extra, width, 1) for x in (last, inside))
+            total += newest
+            hidden = nn.relu(first + gate * end + total / (extra + 1) + length_vector)
+            return total, multiply(hidden, kernel, platform.half and platform.coarse)
+
+        steps = (jnp.arange(lengths), by_length[:lengths])
+        unroll = 1 if self.platform.is_cpu else 16
+        _, logits = jax.lax.scan(grow, jnp.zeros_like(first), steps, unroll=unroll)
+        return logits + bias
 
 
 class RbmHead(Head):
@@ -65,13 +112,13 @@ class RbmHead(Head):
         return self.config.form != "no_chart"
 
     def loss(self, vectors: Float[Array, "R W D"], batch: Batch) -> Float[Array, ""]:
-        log_probabilities, cells = self(vectors, batch)
-        _, width, lengths, _ = log_probabilities.shape
+        logits, cells = self(vectors, batch)
+        _, width, lengths, _ = logits.shape
         counted, targets = legal_spans(batch.segments, lengths), batch.targets
         if rate := self.config.undersampling:
             entities = entity_table(targets, width, lengths) > 0
             counted &= _undersample(self.make_rng("dropout"), entities, counted, rate)
-        return span_loss(log_probabilities, targets, counted) + self.cell_loss(cells, targets)
+        return span_loss(nn.log_softmax(logits), targets, counted) + self.cell_loss(cells, targets)
 
     def spans(
         self,
@@ -80,14 +127,14 @@ class RbmHead(Head):
         threshold: Float[Array, ""],
         capacity: int,
     ) -> ScoredSpans:
-        probabilities = jnp.exp(self(vectors, batch)[0][..., 1:])
+        probabilities = nn.softmax(self(vectors, batch)[0])[..., 1:]
         return best_spans(probabilities, batch.segments, threshold, capacity)
 
     def derivations(
         self, vectors: Float[Array, "R W D"], batch: Batch, threshold: Float[Array, ""]
     ) -> Derivations:
-        log_probabilities, cells = self(vectors, batch)
-        scores = jnp.exp(log_probabilities[..., 1:].max(axis=-1)).transpose(2, 0, 1)
+        logits, cells = self(vectors, batch)
+        scores = nn.softmax(logits)[..., 1:].max(axis=-1).transpose(2, 0, 1)
         bonus = jnp.where(scores > threshold, _ENTITY_BONUS * scores, 0)
         return best_derivations(cells, self.right_share, bonus)
 
@@ -104,11 +151,11 @@ class RbmHead(Head):
     def __call__(
         self, vectors: Float[Array, "R W D"], batch: Batch
     ) -> tuple[Float[Array, "R W S Y"], Float[Array, "S C R W"]]:
-        """The log-probability of each span's labels, None first, and the cells that pick heads."""
+        """The logits of each span's labels, None first, and the cells that pick heads."""
         lengths = min(self.max_span_length, vectors.shape[1])
-        logits = SpanNetwork(self.config, self.label_count + 1, name="spans")(vectors, lengths)
+        network = SpanNetwork(self.config, batch.platform, self.label_count + 1, name="spans")
         cells = jnp.zeros((lengths, 0, *vectors.shape[:2]))
-        return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), cells
+        return network(vectors, lengths).transpose(1, 2, 0, 3), cells
 
 
 def _undersample(

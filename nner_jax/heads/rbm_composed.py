@@ -7,8 +7,7 @@ from jaxtyping import Array, Float
 
 from nner_jax.batching import Batch, Targets
 from nner_jax.heads.composition import fill_heads, pass_cells
-from nner_jax.heads.rbm import RbmHead
-from nner_jax.heads.span_network import SpanNetwork
+from nner_jax.heads.rbm import RbmHead, SpanNetwork
 from nner_jax.heads.spans import legal_spans, look_up
 
 
@@ -36,18 +35,15 @@ class ComposedRbm(RbmHead):
         types = nn.Dense(labels, use_bias=False, name="types")(vectors)
         strengths, features = jnp.split(nn.Dense(1 + size, name="words")(vectors), [1], axis=-1)
         values = jnp.concatenate([types, features], axis=-1)
-        strengths, of_head = fill_heads(
-            strengths[..., 0] * self.config.modification, values, lengths
-        )
-        own = of_head + SpanNetwork(self.config, labels, size, name="spans")(vectors, lengths)
-        logits, evidence = jnp.split(own, [labels], axis=-1)
+        strengths = strengths[..., 0] * self.config.modification
+        strengths, of_head = fill_heads(strengths, values, lengths, batch.platform.is_cpu)
+        network = SpanNetwork(self.config, batch.platform, labels, size, name="spans")
+        logits, evidence = jnp.split(of_head + network(vectors, lengths), [labels], axis=-1)
 
         contracting = nn.initializers.variance_scaling(0.5, "fan_in", "normal")
-        upward, downward = (
-            self.param(name, contracting, (2 * size, size)) for name in ("up", "down")
-        )
+        upward, downward = (self.param(x, contracting, (2 * size, size)) for x in ("up", "down"))
         inside = pass_cells(evidence, upward, legal, upward=True)
         around = pass_cells(nn.Dense(size, name="turn")(inside), downward, legal, upward=False)
         verdict = nn.Dense(labels, use_bias=False, name="verdict")
         logits += verdict(jnp.concatenate([inside, around], axis=-1))
-        return jax.nn.log_softmax(logits).transpose(1, 2, 0, 3), strengths[:, None]
+        return logits.transpose(1, 2, 0, 3), strengths[:, None]

@@ -12,10 +12,8 @@ from jaxtyping import Array, Float
 from nner_jax.batching import Batch, Targets, Words
 from nner_jax.config import RbmConfig
 from nner_jax.heads.base import Head
-from nner_jax.heads.chart import fill_chart, right_share
-from nner_jax.heads.known import find_known, hash_entities
-from nner_jax.heads.rbm import RbmHead
-from nner_jax.heads.span_network import SpanNetwork
+from nner_jax.heads.chart import fill_chart, find_known, hash_entities, right_share
+from nner_jax.heads.rbm import RbmHead, SpanNetwork
 
 _TINY = 1e-12
 
@@ -60,10 +58,10 @@ class PrintedRbm(RbmHead):
         hashes = self.variable("constants", "known", jnp.zeros, self.known_count, jnp.uint32).value
         words = jax.nn.softmax(logits.transpose(2, 0, 1), axis=0)
         chart = fill_chart(words, modification, find_known(hashes, batch.hashes, lengths)) + _TINY
-        return self._read_chart(chart, vectors).transpose(2, 3, 0, 1), chart
+        return self._read_chart(chart, vectors, batch).transpose(2, 3, 0, 1), chart
 
     def _read_chart(
-        self, chart: Float[Array, "S Y R W"], vectors: Float[Array, "R W D"]
+        self, chart: Float[Array, "S Y R W"], vectors: Float[Array, "R W D"], batch: Batch
     ) -> Float[Array, "S Y R W"]:
         return jnp.log(chart)
 
@@ -72,9 +70,9 @@ class FactoredRbm(PrintedRbm):
     """The chart gives a span's type, and the span network says whether it is an entity."""
 
     def _read_chart(
-        self, chart: Float[Array, "S Y R W"], vectors: Float[Array, "R W D"]
+        self, chart: Float[Array, "S Y R W"], vectors: Float[Array, "R W D"], batch: Batch
     ) -> Float[Array, "S Y R W"]:
-        network = SpanNetwork(self.config, 1, name="spans")
+        network = SpanNetwork(self.config, batch.platform, 1, name="spans")
         is_entity = network(vectors, len(chart)).transpose(0, 3, 1, 2)
         types = jnp.log(chart[:, 1:] / chart[:, 1:].sum(axis=1, keepdims=True))
         parts = [jax.nn.log_sigmoid(-is_entity), jax.nn.log_sigmoid(is_entity) + types]

@@ -11,7 +11,7 @@ from jaxtyping import Float, Int
 from nner_jax.batching import Examples, Labels, Rows
 from nner_jax.document import Document, Entity, Parse, Span, reading_order
 from nner_jax.heads import ScoredSpans
-from nner_jax.overlaps import decode
+from nner_jax.nesting import decode
 from nner_jax.scoring import Boundaries, Prediction
 
 SCORE_DECIMALS = 6

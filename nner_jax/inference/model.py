@@ -1,9 +1,11 @@
 """A trained model."""
 
+import functools
 import uuid
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, starmap
+from itertools import chain, islice, starmap, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ from etils import epath
 from nner_jax import model_folder
 from nner_jax.abbreviations import with_abbreviations
 from nner_jax.batching import Examples
-from nner_jax.config.validation import check_options
+from nner_jax.config.validation import Decoding, check_options
+from nner_jax.devices import claim_process
 from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError, brief
 from nner_jax.files import PathLike, new_folder
@@ -21,13 +24,14 @@ from nner_jax.inference.predictor import Predictor
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.marking import COMPLETE, Marking, judged_part
 from nner_jax.names import Names, load_names
-from nner_jax.overlaps import compatible
-from nner_jax.reports.card import model_card
+from nner_jax.nesting import compatible
+from nner_jax.read_ahead import read_ahead, worker_processes
+from nner_jax.reports.terminal import model_card
 from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer
 
 # Documents are read, packed and answered in chunks of this many characters for each batch slot,
 # so memory does not grow with the input.
-CHUNK_CHARACTERS_PER_SLOT = 300
+SLOT_CHARACTERS = 150
 Texts = str | Document | Iterable[str | Document]
 
 
@@ -94,10 +98,7 @@ class Model:
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (
-            self._name,
-            storage.pack_predictors([part.predictor for part in self.parts]),
-        )
+        return _unpickle, (self._name, storage.pack_predictors([x for x, _ in self.parts]))
 
     def __repr__(self) -> str:
         return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
@@ -117,7 +118,7 @@ class Model:
         "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
         its `head` and its `parse`. `names` is a table of names, which are found too.
         """
-        return list(self.find(texts, threshold, overlap, parse, load_names(names)))
+        return list(self.find(texts, Decoding(threshold, overlap, parse), load_names(names)))
 
     def stream(
         self,
@@ -129,29 +130,23 @@ class Model:
         names: PathLike | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
-        return self.find(texts, threshold, overlap, parse, load_names(names))
+        return self.find(texts, Decoding(threshold, overlap, parse), load_names(names))
 
     def find(
-        self,
-        texts: Texts,
-        threshold: float | None,
-        overlap: str | None,
-        parse: bool,
-        names: Names | None,
+        self, texts: Texts, decoding: Decoding, names: Names | None, workers: int = 0
     ) -> Iterator[Document]:
-        check_options(threshold, overlap)
-        if parse and not _parses(self.parts):
+        if decoding.parse and not _parses(self.parts):
             raise InputError(
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
             )
-        rule = overlap or ("any" if self.parts[1:] else self.overlap)
+        rule = decoding.overlap or ("any" if self.parts[1:] else self.overlap)
 
         def answer(chunk: list[Document], examples: list[Examples]) -> Iterable[Document]:
-            predictions = _run(self.parts, chunk, examples, threshold, overlap, parse)
-            found = (prediction.document for prediction in predictions)
+            found = (each.document for each in _run(self.parts, chunk, examples, decoding))
             return names.added_to(list(found), rule) if names else found
 
-        return chain.from_iterable(starmap(answer, _chunks(self.parts, _as_documents(texts))))
+        chunks = _chunks(self.parts, _as_documents(texts), workers)
+        return chain.from_iterable(starmap(answer, chunks))
 
     def warm_up(self) -> None:
         """Compiles every shape, so that no later text waits for that."""
@@ -166,7 +161,7 @@ class Model:
         check_options(threshold, None)
         changes: dict[str, Any] = {"threshold": float(threshold)} if threshold else {}
         if not names:
-            changes |= {"seen": self.predictor.seen[:0], "sentences": self.predictor.sentences[:0]}
+            changes |= storage.NO_HASHES
         with new_folder(path) as folder:
             storage.save_predictors([replace(x, **changes) for x, _ in self.parts], folder)
             # A card's scores and credits go with the weights.
@@ -174,18 +169,17 @@ class Model:
             card = b"\n".join(x.read_bytes() for x in cards) or model_card(self.labels, {}).encode()
             (folder / model_folder.CARD).write_bytes(card)
 
-    def score(self, documents: Sequence[Document]) -> Report:
-        scorer = Scorer()
-        for _ in self.judge(documents, scorer):
-            pass
+    def score(
+        self, documents: Sequence[Document], threshold: float | None = None, overlap: Any = None
+    ) -> Report:
+        deque(self.judge(documents, scorer := Scorer(), Decoding(threshold, overlap)), 0)
         return scorer.report()
 
     def judge(
         self,
         documents: Sequence[Document],
         scorer: Scorer,
-        threshold: float | None = None,
-        overlap: str | None = None,
+        decoding: Decoding,
         in_full: bool = True,
         marking: Marking = COMPLETE,
     ) -> Iterator[Document]:
@@ -194,7 +188,6 @@ class Model:
         `in_full` adds the whole curve, and heads where the gold has them and the model can parse.
         `marking` gives the model's labels the names that they have in the gold.
         """
-        check_options(threshold, overlap)
         # Annotations for one part's labels say nothing of another's.
         marked = {entity.label for document in documents for entity in document.entities}
         named = [(part, marking.names(part.labels)) for part in self.parts]
@@ -204,14 +197,15 @@ class Model:
         parse = in_full and _parses(parts) and any(e.head for d in documents for e in d.entities)
         if all(len(part.predictor.seen) for part in parts):
             scorer.seen = {name for part in parts for name in part.predictor.seen.tolist()}
-        scorer.facts["threshold"] = float(threshold or parts[0].predictor.threshold)
+        scorer.facts["threshold"] = float(decoding.threshold or parts[0].predictor.threshold)
         scorer.facts["max_span_length"] = parts[0].predictor.network.head.max_span_length
         unreachable = scorer.facts.setdefault("out_of_reach", count_reasons(np.zeros(0, int)))
+        lowest = Decoding(LOWEST_THRESHOLD, decoding.overlap)
         for chunk, examples in _chunks(parts, documents):
             for reason, count in _out_of_reach(parts, chunk, examples, marking).items():
                 unreachable[reason] += count
-            predictions = _run(parts, chunk, examples, threshold, overlap, parse)
-            weakest = in_full and _run(parts, chunk, examples, LOWEST_THRESHOLD, overlap, False)
+            predictions = _run(parts, chunk, examples, replace(decoding, parse=parse))
+            weakest = in_full and _run(parts, chunk, examples, lowest)
             for gold, prediction in zip(chunk, predictions, strict=True):
                 both = [prediction, next(weakest)] if weakest else [prediction]
                 found, *weaker = (judged_part(gold, marking.relabelled(x.document)) for x in both)
@@ -247,25 +241,31 @@ def _parses(parts: Sequence[Part]) -> bool:
 
 
 def _chunks(
-    parts: Sequence[Part], documents: Iterable[Document]
+    parts: Sequence[Part], documents: Iterable[Document], workers: int = 0
 ) -> Iterator[tuple[list[Document], list[Examples]]]:
-    """Some documents at a time, with the examples of each part."""
-    slots = parts[0].predictor.rows_per_batch * parts[0].predictor.row_length
-    for chunk in split_by_size(documents, CHUNK_CHARACTERS_PER_SLOT * slots):
-        yield chunk, [part.predictor.examples(chunk) for part in parts]
+    """Some documents at a time, with the examples of each part.
+
+    An accelerator is faster than one core can feed it, so `workers` processes tokenise ahead.
+    """
+    claim_process()
+    platform, readers = parts[0].predictor.platform, [(x.text, x.lexicon) for x, _ in parts]
+    chunks = split_by_size(documents, min(SLOT_CHARACTERS * platform.prediction_slots, 2_500_000))
+    read = functools.partial(Examples.of_each, readers)
+    if platform.is_cpu or not workers:
+        yield from ((chunk, read(chunk)) for chunk in chunks)
+        return
+    yield from ((chunk, read(chunk)) for chunk in islice(chunks, 1))  # Short input starts none.
+    own, sent = tee(chunks)
+    with worker_processes(workers) as pool:
+        yield from zip(own, read_ahead(pool, read, sent, workers + 1), strict=True)
 
 
 def _run(
-    parts: Sequence[Part],
-    documents: Sequence[Document],
-    examples: Sequence[Examples],
-    threshold: float | None,
-    overlap: str | None,
-    parse: bool,
+    parts: Sequence[Part], documents: list[Document], examples: list[Examples], asked: Decoding
 ) -> Iterator[Prediction]:
     def predictions(predictor: Predictor, own: Examples) -> Iterator[Prediction]:
-        rule = overlap or predictor.overlap
-        findings = predictor.run(own, float(threshold or predictor.threshold), parse)
+        rule = asked.overlap or predictor.overlap
+        findings = predictor.run(own, float(asked.threshold or predictor.threshold), asked.parse)
         found = findings.predictions(documents, rule)
         if not predictor.abbreviations:
             return found
@@ -274,7 +274,7 @@ def _run(
     runs = [predictions(part.predictor, own) for part, own in zip(parts, examples, strict=True)]
     if len(parts) == 1 and parts[0].labels == parts[0].predictor.labels.names:
         return runs[0]
-    return (_united(parts, found, overlap or "any") for found in zip(*runs, strict=True))
+    return (_united(parts, found, asked.overlap or "any") for found in zip(*runs, strict=True))
 
 
 def _united(parts: Sequence[Part], found: Sequence[Prediction], overlap: str) -> Prediction:
@@ -289,10 +289,7 @@ def _united(parts: Sequence[Part], found: Sequence[Prediction], overlap: str) ->
 
 
 def _out_of_reach(
-    parts: Sequence[Part],
-    documents: Sequence[Document],
-    examples: Sequence[Examples],
-    marking: Marking,
+    parts: Sequence[Part], documents: list[Document], examples: list[Examples], marking: Marking
 ) -> dict[str, int]:
     """An entity is judged by the part that has its label."""
     owners = {x: index for index, part in enumerate(parts) for x in marking.names(part.labels)}

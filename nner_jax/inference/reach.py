@@ -19,10 +19,7 @@ def out_of_reach(
     first, last = locate_entities(examples.words, documents).T
     # The added passage owns nothing, but keeps the look-up safe when there is no other.
     owner = passages.owner(first, last)
-    owner_first, owner_stop = (
-        np.append(passages.first, 0)[owner],
-        np.append(passages.stop, 0)[owner],
-    )
+    owner_first, owner_stop = (np.append(edges, 0)[owner] for edges in passages[:2])
     known, sentences = set(labels), np.cumsum(examples.words.begins_sentence)
     causes = (
         (first < 0) | continues_token[first] | continues_token[last + 1],

@@ -28,16 +28,16 @@ from nner_jax.network import Network
 from nner_jax.text import TextRules
 
 _PLAIN = ("overlap", "abbreviations", "row_length")
+NO_HASHES: dict[str, Any] = {"seen": np.zeros(0, np.uint32)}
+NO_HASHES |= dict.fromkeys(["sentences", "held_out"], np.zeros(0, np.uint64))
 
 
-def save_predictors(
-    predictors: Sequence[Predictor], folder: epath.Path, compact: bool = False
-) -> None:
+def save_predictors(predictors: Sequence[Predictor], folder: epath.Path) -> None:
     """Their variables must be readable on this host."""
     own, *kept = predictors
     for number, predictor in enumerate(kept, start=1):
-        model_folder.write(folder / f"kept-{number}", _content(predictor, 0), compact)
-    model_folder.write(folder, _content(own, len(kept)), compact)
+        model_folder.write(folder / f"kept-{number}", _content(predictor, 0))
+    model_folder.write(folder, _content(own, len(kept)))
 
 
 def load_predictors(path: PathLike | None, mesh: Mesh | None = None) -> list[Predictor]:
@@ -74,7 +74,7 @@ def _content(predictor: Predictor, kept: int) -> Saved:
         **{name: _without_folders(dataclasses.asdict(x.config)) for name, x in parts.items()},
         "lexicon": predictor.network.encoder.to_json(),
     }
-    hashes = {"seen": predictor.seen, "sentences": predictor.sentences}
+    hashes = {name: getattr(predictor, name) for name in NO_HASHES}
     tensors = flatten_dict(predictor.variables, sep="/") | hashes
     return Saved(description, predictor.threshold, tensors)
 
@@ -102,8 +102,7 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
         settings = validate_section("head", description["head"])
         head = head_class(settings)(settings, len(labels.classes))
     variables = unflatten_dict(tensors, sep="/")
-    seen = variables.pop("seen", np.zeros(0, np.uint32))
-    sentences = variables.pop("sentences", np.zeros(0, np.uint64))
+    hashes = {name: variables.pop(name, nothing) for name, nothing in NO_HASHES.items()}
     lexicon, text = description["lexicon"], description["text"]
     return Predictor(
         network=Network(encoder_class(encoder.kind).from_json(encoder, lexicon), head),
@@ -112,7 +111,6 @@ def _predictor(saved: Saved, place: object, mesh: Mesh) -> Predictor:
         threshold=threshold,
         mesh=mesh,
         text=TextRules(**text | {"scripts": tuple(text.get("scripts", ()))}),
-        seen=seen,
-        sentences=sentences,
+        **hashes,
         **{key: description[key] for key in _PLAIN},
     )

@@ -3,29 +3,28 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from jaxtyping import Array
 
 from nner_jax.batching import Words
 from nner_jax.batching.batches import Layout, Table
+from nner_jax.devices import Platform
 from nner_jax.encoders.base import PREPARED, Encoder
-from nner_jax.inference.compiled import Compiled
 
 CAPACITY = 8192  # Spellings; more than a batch can hold.
 # Words are always computed this many at a time, so a result never depends on its company.
 BLOCK = 256
 
 
-def _prepare(encoder: Encoder, variables: Any, inputs: Mapping[str, Array]) -> Any:
-    return encoder.apply(variables, inputs, method="prepare_words")
+def _prepare(encoder: Encoder, platform: Platform, variables: Any, inputs: Any) -> Any:
+    return encoder.apply(variables, inputs, platform, method="prepare_words")
 
 
 class WordCache:
-    def __init__(self, encoder: Encoder, variables: Any, compiled: Compiled) -> None:
-        self._prepare = compiled.of(_prepare, encoder)
+    def __init__(self, encoder: Encoder, variables: Any, platform: Platform, compiled: Any) -> None:
+        self._prepare = compiled(_prepare, encoder, platform)
         self._encoder, self._variables, lexicon = encoder, variables, encoder.lexicon
         self.window, self.margin, self.context = lexicon.window, lexicon.margin, lexicon.context
         self._places: OrderedDict[str, int] = OrderedDict()  # The longest unused comes first.
@@ -37,14 +36,17 @@ class WordCache:
             self._hold(words.spellings[:CAPACITY])
         return {"slots": np.ones(len(words.forms), np.int32)}
 
-    def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
+    def inputs(self, table: Table, words: Words, layout: Layout) -> dict[str, Any]:
         forms, which = np.unique(words.forms[layout.words], return_inverse=True)
         spellings = [words.spellings[form] for form in forms.tolist()]
         with self._lock:
             self._hold(spellings)
-            places = np.array([self._places[word] for word in spellings])
-            prepared = _aligned((*which.shape, *self._table.shape[1:]))
-            return {PREPARED: self._table.take(places[which], 0, prepared, mode="clip")}
+            # A table has room for every slot, so that its shape is fixed, and is mostly unused.
+            tables = _aligned((2, which.size, self._table.shape[-1]))
+            places = [self._places[word] for word in spellings]
+            for held, table in zip(self._table, tables, strict=True):
+                held.take(places, 0, table[: len(places)], mode="clip")
+        return {PREPARED: (list(tables), [which.T, which.T[::-1]])}
 
     def _hold(self, spellings: Sequence[str]) -> None:
         missing = []
@@ -57,13 +59,14 @@ class WordCache:
             block = missing[start : start + BLOCK]
             inputs = self._encoder.lexicon.spell(block)
             inputs = {name: np.resize(x, (1, BLOCK, *x.shape[1:])) for name, x in inputs.items()}
-            prepared = np.asarray(self._prepare(self._variables, inputs))[0]
+            prepared = np.asarray(self._prepare(self._variables, inputs))
             if not len(self._table):
-                self._table = np.empty((CAPACITY, *prepared.shape[1:]), prepared.dtype)
-            for word, values in zip(block, prepared, strict=False):
+                self._table = np.empty((2, CAPACITY, prepared.shape[-1]), prepared.dtype)
+            for word in block:
                 is_full = len(self._places) == CAPACITY
                 place = self._places.popitem(last=False)[1] if is_full else len(self._places)
-                self._table[place], self._places[word] = values, place
+                self._places[word] = place
+            self._table[:, [self._places[word] for word in block]] = prepared[:, : len(block)]
 
 
 def _aligned(shape: tuple[int, ...]) -> np.ndarray:

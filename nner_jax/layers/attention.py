@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from nner_jax.devices import Platform
+
 
 def attend(
     query: Float[Array, "R Q D"],
@@ -11,15 +13,18 @@ def attend(
     value: Float[Array, "R W D"],
     visible: Bool[Array, "R 1 Q W"],
     heads: int,
-    half: bool = False,
+    platform: Platform = Platform(),
 ) -> Float[Array, "R Q D"]:
-    """Multi-head attention. With `half`, its factors are bfloat16."""
-    dtype = jnp.bfloat16 if half else query.dtype
-    q, k, v = (
-        x.astype(dtype).reshape(*x.shape[:2], heads, -1).swapaxes(1, 2) for x in (query, key, value)
-    )
+    dtype = jnp.bfloat16 if platform.half else query.dtype
+    q, k, v = (x.astype(dtype).reshape(*x.shape[:2], heads, -1) for x in (query, key, value))
+    _, length, _, size = q.shape
+    # cuDNN never builds the table of scores, but it takes only such sizes.
+    if platform.has_cudnn and platform.half and size in range(8, 129, 8) and length % 2 == 0:
+        mixed = jax.nn.dot_product_attention(q, k, v, mask=visible, implementation="cudnn")
+        return mixed.astype(query.dtype).reshape(query.shape)
+    q, k, v = (x.swapaxes(1, 2) for x in (q, k, v))
     scores = jnp.einsum("rhqd,rhwd->rhqw", q, k, preferred_element_type=jnp.float32)
-    scores = jnp.where(visible, scores * q.shape[-1] ** -0.5, -1e9)
+    scores = jnp.where(visible, scores * size**-0.5, -1e9)
     weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(axis=-1, keepdims=True)))
     # Dividing after the product leaves fewer numbers to divide.
     mixed = jnp.matmul(weights.astype(dtype), v, preferred_element_type=jnp.float32)

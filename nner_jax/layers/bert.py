@@ -9,6 +9,7 @@ import flax.linen as nn
 import jax
 from jaxtyping import Array, Bool, Float, Int
 
+from nner_jax.devices import Platform
 from nner_jax.layers import products
 from nner_jax.layers.attention import attend
 from nner_jax.layers.dropout import Dropout
@@ -37,7 +38,7 @@ class Architecture:
 class Bert(nn.Module):
     architecture: Architecture
     dropout: float = 0.0
-    half: bool = False
+    platform: Platform = Platform()
     rematerialize: bool = False
 
     @nn.compact
@@ -53,26 +54,27 @@ class Bert(nn.Module):
         visible = segments[:, None, :, None] == segments[:, None, None, :]
         block: Any = nn.remat(Block) if self.rematerialize else Block
         for layer in range(shape.layers):
-            states = block(shape, self.dropout, self.half, name=f"layer_{layer}")(states, visible)
+            own = block(shape, self.dropout, self.platform, name=f"layer_{layer}")
+            states = own(states, visible)
         return states
 
 
 class Block(nn.Module):
     architecture: Architecture
     dropout: float
-    half: bool
+    platform: Platform
 
     @nn.compact
     def __call__(
         self, states: Float[Array, "R W D"], visible: Bool[Array, "R 1 W W"]
     ) -> Float[Array, "R W D"]:
         shape = self.architecture
-        dense = functools.partial(products.dense, half=self.half)
+        dense = functools.partial(products.dense, bits=self.platform.bits)
         norm = functools.partial(nn.LayerNorm, shape.epsilon)
         drop = Dropout(self.dropout)
 
         query, key, value = (dense(shape.size, name=n)(states) for n in ("query", "key", "value"))
-        mixed = attend(query, key, value, visible, shape.heads, self.half)
+        mixed = attend(query, key, value, visible, shape.heads, self.platform)
         states = norm(name="mix_norm")(states + drop(dense(shape.size, name="mix")(mixed)))
         inner = ACTIVATIONS[shape.activation](dense(shape.inner_size, name="widen")(states))
         return norm(name="final_norm")(states + drop(dense(shape.size, name="narrow")(inner)))

@@ -45,10 +45,8 @@ def plan_merge(needed: Mapping[str, Any], given: Mapping[str, Given]) -> Merge:
         wanted = needed.get(path)
         if wanted is not None and (wanted.shape, wanted.dtype) == (array.shape, array.values.dtype):
             merge.arrays[path] = _rearranged(array)
-            same = all(
-                np.array_equal(sources, np.arange(array.values.shape[axis]))
-                for axis, sources in array.sources.items()
-            )
+            sizes, moves = array.values.shape, array.sources.items()
+            same = all(np.array_equal(sources, np.arange(sizes[axis])) for axis, sources in moves)
             merge.fates[path] = "kept" if same else "grown"
         elif array.optional:
             merge.fates.setdefault(path, "left out")

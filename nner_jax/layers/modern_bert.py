@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from nner_jax.devices import Platform
 from nner_jax.layers import products
 from nner_jax.layers.attention import attend
 from nner_jax.layers.bert import ACTIVATIONS, Architecture
@@ -36,7 +37,7 @@ class ModernArchitecture(Architecture):
 class ModernBert(nn.Module):
     architecture: ModernArchitecture
     dropout: float = 0.0
-    half: bool = False
+    platform: Platform = Platform()
     rematerialize: bool = False
 
     @nn.compact
@@ -48,7 +49,7 @@ class ModernBert(nn.Module):
         states = Dropout(self.dropout)(states)
         block: Any = nn.remat(Block) if self.rematerialize else Block
         for layer in range(shape.layers):
-            own = block(shape, layer, self.dropout, self.half, name=f"layer_{layer}")
+            own = block(shape, layer, self.dropout, self.platform, name=f"layer_{layer}")
             states = own(states, positions, segments)
         return shape.norm("last_norm")(states)
 
@@ -57,7 +58,7 @@ class Block(nn.Module):
     architecture: ModernArchitecture
     layer: int
     dropout: float
-    half: bool
+    platform: Platform
 
     @nn.compact
     def __call__(
@@ -71,13 +72,12 @@ class Block(nn.Module):
         near = np.abs(slots[:, None] - slots) <= shape.reaches[self.layer]
         visible = near & (segments[:, None, :, None] == segments[:, None, None, :])
 
-        dense = functools.partial(products.dense, half=self.half, bias="attention" in shape.biases)
+        bits, base = self.platform.bits, shape.bases[self.layer]
+        dense = functools.partial(products.dense, bits=bits, bias="attention" in shape.biases)
         inputs = shape.norm("mix_norm")(states) if self.layer else states
         query, key, value = (dense(shape.size, name)(inputs) for name in ("query", "key", "value"))
-        query, key = (
-            _rotate(each, positions, shape.heads, shape.bases[self.layer]) for each in (query, key)
-        )
-        mixed = attend(query, key, value, visible, shape.heads, self.half)
+        query, key = (_rotate(each, positions, shape.heads, base) for each in (query, key))
+        mixed = attend(query, key, value, visible, shape.heads, self.platform)
         states += drop(dense(shape.size, "mix")(mixed))
 
         dense = functools.partial(dense, bias="mlp" in shape.biases)
@@ -92,7 +92,8 @@ def _rotate(
 ) -> Float[Array, "R W D"]:
     """Rotary positions: in each head, channel i and its twin in the second half turn together."""
     first, second = jnp.split(vectors.reshape(*positions.shape, heads, -1), 2, axis=-1)
-    angles = positions[..., None, None] * base ** (-jnp.arange(first.shape[-1]) / first.shape[-1])
-    cos, sin = jnp.cos(angles), jnp.sin(angles)
+    size = first.shape[-1]  # In tables, or a CPU would compute each sine anew for every head.
+    angles = np.arange(positions.shape[1])[:, None, None] * base ** (-np.arange(size) / size)
+    cos, sin = (jnp.asarray(turn(angles), jnp.float32)[positions] for turn in (np.cos, np.sin))
     turned = [first * cos - second * sin, second * cos + first * sin]
     return jnp.concatenate(turned, axis=-1).reshape(vectors.shape)

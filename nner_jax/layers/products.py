@@ -1,22 +1,13 @@
-"""Matrix products of bfloat16 factors."""
+"""Matrix products of rounded factors."""
 
 import functools
 import math
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
-
-
-@functools.cache
-def has_half_products() -> bool:
-    """Whether they are faster here. Of CPUs, only those under Linux are known."""
-    described = Path("/proc/cpuinfo")
-    is_cpu = jax.default_backend() == "cpu"
-    return not is_cpu or (described.exists() and "avx512_bf16" in described.read_text())
 
 
 @jax.custom_vjp
@@ -57,8 +48,12 @@ def transposed(matrix: Float[Array, "I O"]) -> Float[Array, "O I"]:
 
     So the values are moved first: as plain bits, and in tiles that fit the cache.
     """
-    if matrix.dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
+    if matrix.dtype != jnp.bfloat16:
         return matrix.T
+    return jax.lax.platform_dependent(matrix, cpu=_moved_in_tiles, default=jnp.transpose)
+
+
+def _moved_in_tiles(matrix: Array) -> Array:
     height, width = matrix.shape
     side, settle = math.gcd(height, width, 32), jax.lax.optimization_barrier
     tiles = matrix.view(jnp.uint16).reshape(height // side, side, width // side, side)
@@ -69,13 +64,27 @@ def transposed(matrix: Float[Array, "I O"]) -> Float[Array, "O I"]:
 half_product.defvjp(_forward, _backward)
 
 
-def dense(size: int, name: str, half: bool, bias: bool = True) -> nn.Dense:
-    """A layer with float32 weights and results, whose product is a `half_product` on request."""
+def product(
+    inputs: Float[Array, "*rows I"], kernel: Float[Array, "I O"], bits: int
+) -> Float[Array, "*rows O"]:
+    if bits == 16:
+        return half_product(inputs, kernel)
+    # With one axis of rows, the kernel's gradient needs no transposed copy.
+    rows = inputs.reshape(-1, len(kernel))
+    return product_with(kernel, bits)(rows).reshape(*inputs.shape[:-1], -1)
 
-    def product(inputs: Array, kernel: Array, *_: Any, **__: Any) -> Array:
-        if half:
-            return half_product(inputs, kernel)
-        # With one axis of rows, the kernel's gradient needs no transposed copy.
-        return (inputs.reshape(-1, len(kernel)) @ kernel).reshape(*inputs.shape[:-1], size)
 
-    return nn.Dense(size, bias, dot_general=product, name=name)
+def product_with(kernel: Float[Array, "I O"], bits: int) -> Callable[[Array], Array]:
+    """For a loop, so the kernel is rounded only once. With 8 bits, inputs must lie within ±1."""
+    if bits > 8:
+        kernel = rounded(kernel, bits == 16)
+        return lambda inputs: multiply(inputs, kernel, bits == 16)
+    unit = jnp.abs(kernel).max(axis=0) / 127 + 1e-30
+    whole, scale = jnp.rint(kernel / unit).astype(jnp.int8), unit / 127
+    dot = functools.partial(jnp.dot, preferred_element_type=jnp.int32)
+    return lambda inputs: scale * dot(jnp.rint(127 * inputs).astype(jnp.int8), whole)
+
+
+def dense(size: int, name: str, bits: int, bias: bool = True) -> nn.Dense:
+    """A layer with float32 weights and results, whose product's factors have so many `bits`."""
+    return nn.Dense(size, bias, dot_general=lambda x, y, *_, **__: product(x, y, bits), name=name)

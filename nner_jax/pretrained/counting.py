@@ -1,7 +1,4 @@
-"""Word vectors from plain text, by counting: the SVD of positive PMI (Levy et al. 2015).
-
-Memory is bounded by the numbers of words and contexts, whatever the size of the text.
-"""
+"""Word vectors by linear algebra: from the counts of plain text, and guessed from affixes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,8 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from jaxtyping import Float
 from scipy import sparse
+from scipy.sparse import linalg
 
 from nner_jax.batching import Words
+from nner_jax.batching.affixes import BUCKETS, CASELESS, hash_affixes
 
 CONTEXT_WORDS = 10_000
 MOST_COUNTED = 2_000_000
@@ -23,12 +22,17 @@ _VIEWS: Sequence[Mapping[int, float]] = (
     {side * distance: 0.25 for side in (-1, 1) for distance in range(1, 7)},
 )
 _SMOOTHING = 0.75
+_RIDGE = 3.0
+_ITERATIONS = 12
 
 
 def learn_vectors(
     text: Callable[[], Iterable[Words]], most_words: int, size: int, lowercase: bool
 ) -> tuple[list[str], Float[np.ndarray, "words D"]]:
-    """The commonest words and their vectors. `text` is read twice."""
+    """The commonest words, and the SVD of their positive PMI (Levy et al. 2015), in bounded memory.
+
+    `text` is read twice.
+    """
     key = str.lower if lowercase else str
     counts: Counter[str] = Counter()
     for part in text():
@@ -84,3 +88,25 @@ def _reduced(table: sparse.csr_array, size: int) -> Float[np.ndarray, "words D"]
     squares, turn = np.linalg.eigh(small.T @ small)
     vectors = (basis @ turn * np.maximum(squares, 0) ** 0.25)[:, ::-1][:, 1 : size + 1]
     return np.pad(vectors, ((0, 0), (0, size - vectors.shape[1])))
+
+
+def fit_guesses(
+    words: Sequence[str], vectors: Float[np.ndarray, "words D"]
+) -> Float[np.ndarray, "buckets D"]:
+    """By ridge regression: a vector for each hashed affix, so that a word's sum to its own."""
+    buckets = hash_affixes(words)[:, CASELESS].ravel()
+    rows = np.repeat(np.arange(len(words)), len(CASELESS))
+    has = sparse.csr_array((np.ones(len(rows), np.float32), (rows, buckets)), (len(words), BUCKETS))
+    shape, diagonal = (BUCKETS, vectors.shape[1]), has.sum(axis=0)[:, None] + _RIDGE
+
+    def operator(apply: Callable[[np.ndarray], np.ndarray]) -> linalg.LinearOperator:
+        size = (BUCKETS * vectors.shape[1],) * 2
+        return linalg.LinearOperator(size, lambda x: apply(x.reshape(shape)), dtype=np.float32)
+
+    table, _ = linalg.cg(
+        operator(lambda x: has.T @ (has @ x) + _RIDGE * x),
+        (has.T @ vectors).ravel(),
+        M=operator(lambda x: x / diagonal),
+        maxiter=_ITERATIONS,
+    )
+    return table.reshape(shape).astype(np.float32)

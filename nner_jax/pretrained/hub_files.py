@@ -13,7 +13,7 @@ import safetensors.numpy
 from nner_jax.errors import InputError
 from nner_jax.hub import Repository
 
-_OLD_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model")
+_OLD_TOKENIZER_FILES = "vocab.txt vocab.json merges.txt sentencepiece.bpe.model bpe.codes".split()
 
 
 class HubFiles(Repository):
@@ -33,7 +33,7 @@ class HubFiles(Repository):
 
     def tokenizer(self, config: Any) -> Any:
         options: dict[str, Any] = {}
-        stated = self.find("tokenizer_config.json")
+        stated, _ = map(self.find, ("tokenizer_config.json", "special_tokens_map.json"))
         modern = self.find("tokenizer.json")
         found = [modern] if modern else [*filter(None, map(self.find, _OLD_TOKENIZER_FILES))]
         if not found:
@@ -41,11 +41,17 @@ class HubFiles(Repository):
         if not (stated and "do_lower_case" in _json_object(stated)):
             options = _case_of(found[0])
         try:
-            return _transformers().AutoTokenizer.from_pretrained(
+            loaded = _transformers().AutoTokenizer.from_pretrained(
                 found[0].parent, config=config, trust_remote_code=False, **options
             )
         except Exception as error:  # transformers raises many kinds.
             raise InputError(f"{self._name}: its tokeniser does not load ({error}).") from error
+        if not hasattr(loaded, "backend_tokenizer"):
+            raise InputError(
+                f"{self._name}: its {type(loaded).__name__} has no fast form, which a model folder "
+                "needs. Choose another model, such as FacebookAI/xlm-roberta-base."
+            )
+        return loaded
 
     def tensors(self) -> dict[str, np.ndarray]:
         readers = {"model.safetensors": _read_safetensors, "pytorch_model.bin": _read_pytorch}
@@ -81,10 +87,8 @@ def _case_of(path: Path) -> dict[str, Any]:
         return {"do_lower_case": cased < len(pieces) / 100}
     normalizer = _json_object(path).get("normalizer") if path.name == "tokenizer.json" else None
     if normalizer and normalizer.get("type") == "BertNormalizer":
-        return {
-            "do_lower_case": normalizer["lowercase"],
-            "strip_accents": normalizer["strip_accents"],
-        }
+        accents = normalizer["strip_accents"]
+        return {"do_lower_case": normalizer["lowercase"], "strip_accents": accents}
     return {}
 
 

@@ -46,11 +46,9 @@ def _entries(path: epath.Path, stream: IO[bytes]) -> Iterator[Entry]:
     body = stream.tell()
     is_text = _is_text_line(stream.readline(), size)
     stream.seek(body)
-    entries = (
-        _text_entries(path, stream, size, 2) if is_text else _binary_entries(path, stream, size)
-    )
+    read = partial(_text_entries, first_line=2) if is_text else _binary_entries
     seen = 0
-    for entry in entries:
+    for entry in read(path, stream, size):
         seen += 1
         yield entry
     if seen != count:
@@ -59,9 +57,8 @@ def _entries(path: epath.Path, stream: IO[bytes]) -> Iterator[Entry]:
 
 def _is_text_line(line: bytes, size: int) -> bool:
     numbers = line.split()[1:]
-    return len(numbers) > size // 2 and not b"".join(numbers[-size:]).translate(
-        None, b"0123456789+-.eE"
-    )
+    others = b"".join(numbers[-size:]).translate(None, b"0123456789+-.eE")
+    return len(numbers) > size // 2 and not others
 
 
 def _text_entries(
@@ -99,7 +96,5 @@ def _parse(place: str, numbers: Any) -> np.ndarray:
 def to_word2vec(words: Sequence[str], vectors: np.ndarray) -> bytes:
     """The binary format."""
     rows = zip(words, vectors.astype("<f4"), strict=True)
-    lines = (
-        word.replace(" ", "_").encode(errors="replace") + b" " + x.tobytes() for word, x in rows
-    )
+    lines = (x.replace(" ", "_").encode(errors="replace") + b" " + y.tobytes() for x, y in rows)
     return b"\n".join([b"%d %d" % vectors.shape, *lines, b""])

@@ -53,9 +53,8 @@ def initial_vectors(
     else:
         source = HubModel(config.vectors)
         pieces = source.lexicon()
-        words, vectors = _from_pieces(
-            config, words, source.piece_table(), pieces.tokenizer, pieces.unknown
-        )
+        table = source.piece_table()
+        words, vectors = _from_pieces(config, words, table, pieces.tokenizer, pieces.unknown)
     return words, np.pad(vectors, ((1, 0), (0, 0))).astype(np.float32)
 
 

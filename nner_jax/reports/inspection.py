@@ -10,7 +10,7 @@ from nner_jax.formats import Reading
 from nner_jax.formats.checks import NO_ENTITIES
 from nner_jax.text import count_words, sentence_breaks, split_words
 
-_EMPTY_DOCUMENTS_SHOWN = 10
+_EMPTY_SHOWN = 10  # Documents.
 
 
 def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
@@ -50,9 +50,7 @@ def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
     yield f"words in a sentence: {_spread(sentence_lengths)}"
     yield f"words in an entity: {_spread(entity_lengths)}"
     for kind, count in reading.notes.counts.items():
-        places = reading.notes.places[kind][
-            : _EMPTY_DOCUMENTS_SHOWN if kind == NO_ENTITIES else None
-        ]
+        places = reading.notes.places[kind][: _EMPTY_SHOWN if kind == NO_ENTITIES else None]
         yield f"\n{kind}: {count}"
         yield from (f"  {place}" for place in places)
         if count > len(places):

@@ -8,11 +8,10 @@ from typing import Any
 
 from nner_jax.document import Document, reading_order
 from nner_jax.formats.jsonl import to_line
-from nner_jax.reports.drawing import caption, hue, pieces, trees
-from nner_jax.reports.excerpts import sides
+from nner_jax.reports.drawing import caption, hue, pieces, sides, trees
 from nner_jax.reports.tables import HEADINGS, remarks, score_sections
 from nner_jax.scoring import Report
-from nner_jax.scoring.mistakes import KINDS, Mistake, find_mistakes, mistake_record
+from nner_jax.scoring.mistakes import KINDS, Mistake, mistake_record
 
 NONE = "(none)"
 Matrix = Mapping[str, Mapping[str, float]]  # By row name, then column name.
@@ -33,14 +32,15 @@ def evaluation_page(
     pairs: Sequence[tuple[Document, Document]],
     matrices: Mapping[str, Matrix],
     facts: Mapping[str, str],
+    ranked: Sequence[tuple[int, Mistake]],
 ) -> Iterator[str]:
-    """`pairs` are (gold, predicted), `matrices` are by title, and `facts` say what was scored."""
-    names, mistakes = [*report["by_label"], NONE], []
-    for pair in pairs:
-        ordered = [sorted(document.entities, key=reading_order) for document in pair]
-        mistakes += [(pair[0], ordered, mistake) for mistake in find_mistakes(*pair)]
-    # An entity that was missed has no score, and comes last.
-    mistakes.sort(key=lambda each: -(each[2].predicted.score or 1) if each[2].predicted else 0)
+    """`pairs` are (gold, predicted), `matrices` are by title, and `facts` say what was scored.
+
+    `ranked` has each mistake after the number of its pair.
+    """
+    names = [*report["by_label"], NONE]
+    in_order = [[sorted(each.entities, key=reading_order) for each in pair] for pair in pairs]
+    mistakes = [(pairs[index][0], in_order[index], mistake) for index, mistake in ranked]
     cards = (
         {
             "kind": mistake.kind,

@@ -11,6 +11,7 @@ from nner_jax.scoring.intervals import binomial_intervals
 HEADINGS = ("", "precision", "recall", "F1", "95% CI", "gold", "predicted", "correct")
 _GROUP_NAMES = {"one": "one word", "several": "several words"}
 _LONGEST_SHOWN = 10
+_WIDEST_USEFUL = 0.2  # Of an interval.
 
 
 def score_sections(report: Report) -> list[list[list[str]]]:
@@ -21,13 +22,21 @@ def score_sections(report: Report) -> list[list[list[str]]]:
         report["by_nesting"] | {_GROUP_NAMES[k]: v for k, v in report["by_words"].items()},
         report.get("by_training", {}),
         _lengths(report["by_length"]),
-        {"starts": report["start"], "ends": report["end"]},
+        {"overlaps": report["partial"], "starts": report["start"], "ends": report["end"]},
     ]
     return [[_row(*each) for each in section.items()] for section in sections if section]
 
 
 def remarks(report: Report) -> list[str]:
-    lines = []
+    lines = [f"Macro F1: {100 * report['macro_f1']:.2f}"]
+    if np.ptp(report["f1_interval"]) > _WIDEST_USEFUL:
+        lines.append(
+            "This is too little gold to tell how good the predictions are. Annotate more, or "
+            "train with --config.data.folds=5, which scores every document"
+        )
+    if left_out := report.get("left_out"):
+        counts = (f"{count} of the {side}" for side, count in left_out.items())
+        lines.append(f"Documents left out, as only one side has them: {', '.join(counts)}")
     if "threshold" in report:
         lines.append(f"Threshold: {report['threshold']:g}")
     if "candidates_per_sentence" in report:

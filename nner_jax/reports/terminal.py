@@ -1,7 +1,8 @@
-"""Reports on standard output."""
+"""Reports as text: on standard output, and in the card of a trained model."""
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from rich import box
 from rich.console import Console
@@ -11,6 +12,15 @@ from nner_jax.document import Document
 from nner_jax.reports.tables import HEADINGS, remarks, score_sections
 from nner_jax.scoring import Report
 
+_HEAD = """---
+library_name: nner-jax
+pipeline_tag: token-classification
+---
+# A model for nested named entities
+
+    nner-jax predict --model=THIS_FOLDER_OR_HUB_NAME --text="..."
+"""
+
 
 def inert(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
@@ -18,9 +28,8 @@ def inert(text: str) -> str:
 
 
 def print_report(title: str, report: Report) -> None:
-    table = Table(
-        title=inert(title), title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
-    )
+    table = Table(title=inert(title), box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+    table.title_justify = "left"
     for heading in HEADINGS:
         table.add_column(heading, justify="right" if heading else "left", overflow="fold")
     for section in score_sections(report):
@@ -39,3 +48,21 @@ def bracketed(document: Document) -> str:
         marks[entity.end] = "]" + marks[entity.end]
     characters = enumerate([*document.text, ""])
     return inert("".join(marks.get(index, "") + character for index, character in characters))
+
+
+def model_card(labels: Sequence[str], results: Mapping[str, Report | None]) -> str:
+    """Of the user's data it holds only the labels."""
+    lines = [_HEAD, f"Its labels: {', '.join(map(_escaped, labels))}."]
+    for split, report in results.items():
+        if report:
+            overall, by_label, *_ = score_sections(report)
+            rows = [HEADINGS, ["---"] * len(HEADINGS)]
+            rows += ([_escaped(name), *cells] for name, *cells in overall + by_label)
+            lines += ["", f"## Exact matches on {split}", ""]
+            lines += [f"| {' | '.join(row)} |" for row in rows]
+            lines += ["", *(f"- {_escaped(remark)}" for remark in remarks(report))]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[][\\`*_<>|&!#~$]", r"\\\g<0>", " ".join(text.split()))

@@ -1,5 +1,6 @@
 """95% intervals of F1, and of a difference in F1."""
 
+import math
 from statistics import NormalDist
 from typing import Any
 
@@ -23,7 +24,8 @@ def f1_intervals(
     units = len(total)
     if units < 2:
         return least
-    low, high = _percentiles(_resampled(correct, total, RESAMPLES), units)
+    tail = NormalDist().cdf(-_Z * _widening(units))
+    low, high = np.quantile(_resampled(correct, total, RESAMPLES), [tail, 1 - tail], axis=0)
     return np.stack([np.minimum(low, least[:, 0]), np.maximum(high, least[:, 1])], axis=1)
 
 
@@ -35,12 +37,13 @@ def paired_difference(
     interval, p_value = [-1.0, 1.0], 1.0
     if (units := len(total)) > 1:
         differences = _resampled(correct, total, PAIRED_RESAMPLES) @ np.array([1, -1])
-        interval = _percentiles(differences, units).tolist()
-        tail = (1 + min((differences <= 0).sum(), (differences >= 0).sum())) / (
-            PAIRED_RESAMPLES + 2
-        )
-        # Widened as the interval is, so that it is below 0.05 when that leaves out zero.
-        p_value = min(1.0, 2 * NormalDist().cdf(NormalDist().inv_cdf(tail) / _widening(units)))
+        # Both count draws, with one more at either extreme. So p is below 0.05 exactly when the
+        # interval leaves out zero, and too few units give the whole range.
+        draws, widening = np.sort([-1, *differences, 1]), _widening(units)
+        rank = max(0, math.ceil(NormalDist().cdf(-_Z * widening) * len(draws)) - 1)
+        interval = [float(draws[rank]), float(draws[-1 - rank])]
+        tail = min((draws <= 0).sum(), (draws >= 0).sum()) / len(draws)
+        p_value = min(1.0, 2 * NormalDist().cdf(NormalDist().inv_cdf(tail) / widening))
     return {"difference": float(ours - theirs), "difference_interval": interval, "p_value": p_value}
 
 
@@ -61,13 +64,6 @@ def _resampled(
     draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), count)
     whole, totals = 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1), draws @ total
     return np.where(totals > 0, 2 * (draws @ correct) / np.maximum(totals, 1), whole)
-
-
-def _percentiles(
-    values: Float[np.ndarray, "count *groups"], units: int
-) -> Float[np.ndarray, "2 *groups"]:
-    tail = NormalDist().cdf(-_Z * _widening(units))
-    return np.quantile(values, [tail, 1 - tail], axis=0)
 
 
 def _widening(units: int) -> float:

@@ -1,5 +1,7 @@
 """Pairs what a model missed with what it invented, to say what kind of mistake each is."""
 
+import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ class Mistake(NamedTuple):
     kind: str
     gold: Entity | None
     predicted: Entity | None
+    score: float | None = None  # From an audit: how likely the gold is to be what is wrong.
 
     @property
     def entities(self) -> list[Entity]:
@@ -21,10 +24,7 @@ class Mistake(NamedTuple):
 def find_mistakes(gold: Document, predicted: Document) -> list[Mistake]:
     """Every unmatched entity is in exactly one: same span first, then same label by overlap."""
     sides = [{entity.key: entity for entity in each.entities} for each in (gold, predicted)]
-    missed, spurious = (
-        {key: entity for key, entity in own.items() if key not in other}
-        for own, other in (sides, sides[::-1])
-    )
+    missed, spurious = ({k: x[k] for k in x if k not in y} for x, y in (sides, sides[::-1]))
     mistakes = []
     related = _related(missed.values(), spurious.values())
     for right, wrong in sorted(related, key=lambda pair: -_overlap(*pair)):
@@ -36,13 +36,36 @@ def find_mistakes(gold: Document, predicted: Document) -> list[Mistake]:
     return sorted(mistakes, key=lambda mistake: reading_order(mistake.entities[0]))
 
 
+def partial_matches(*sides: Iterable[tuple[int, int, str]]) -> Iterator[tuple[int, bool, bool]]:
+    """For the keys of gold and of predicted entities: a start, and which sides have one there.
+
+    As many as can be are paired by label and overlap: each, as it ends, with the next to end.
+    """
+    edges = [
+        (key[1 - opens], opens, key, side)
+        for side, keys in enumerate(sides)
+        for key in keys
+        for opens in (False, True)
+    ]
+    unpaired: defaultdict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
+    for _, opens, (start, end, label), side in sorted(edges):
+        own, others = unpaired[label, side], unpaired[label, 1 - side]
+        if opens:
+            heapq.heappush(own, (end, start))
+        elif own and own[0] == (end, start):
+            heapq.heappop(own)
+            is_paired = bool(others and heapq.heappop(others))
+            yield start, is_paired or not side, is_paired or bool(side)
+
+
 def mistake_record(gold: Document, mistake: Mistake) -> dict[str, Any]:
     fields = ("start", "end", "label", "text", "score")
     entities = {
         side: entity and {name: getattr(entity, name) for name in fields}
         for side, entity in (("gold", mistake.gold), ("predicted", mistake.predicted))
     }
-    return {"id": gold.id, "kind": mistake.kind, **entities}
+    score = {} if mistake.score is None else {"score": mistake.score}
+    return {"id": gold.id, "kind": mistake.kind, **entities, **score}
 
 
 def _related(

@@ -7,6 +7,7 @@ from typing import Any
 from nner_jax.document import Document, Entity
 from nner_jax.nesting import nested
 from nner_jax.scoring.curve import Curve
+from nner_jax.scoring.mistakes import partial_matches
 from nner_jax.scoring.seen import hash_name
 from nner_jax.scoring.tallies import Tallies
 from nner_jax.text import count_words
@@ -36,7 +37,7 @@ class Scorer:
         self.seen: set[int] = set()  # The names that it was trained on, if it knows them.
         always = [("by_nesting", "flat"), ("by_nesting", "nested")]
         always += [("by_words", "one"), ("by_words", "several")]
-        self._tallies = Tallies("all", "start", "end", *always)
+        self._tallies = Tallies("all", "partial", "start", "end", *always)
         self._curve = Curve()
         self._heads: list[tuple[bool, bool, bool]] = []  # Of several words, right, last word right.
         self._documents = self._discontinuous = self._candidates = self._sentences = 0
@@ -67,12 +68,13 @@ class Scorer:
                 groups.append(("by_training", "seen" if is_seen else "unseen"))
             for group in groups:
                 self._tallies.add(group, entity.start, key in expected, key in found)
+        for match in partial_matches(expected, found):
+            self._tallies.add("partial", *match)
         for key in expected.keys() & found.keys():
             if (wanted := expected[key].head) and (head := found[key].head):
                 several = wanted != key[:2]
-                self._heads.append(
-                    (several, wanted[0] <= head[0] and head[1] <= wanted[1], wanted[1] == key[1])
-                )
+                is_right = wanted[0] <= head[0] and head[1] <= wanted[1]
+                self._heads.append((several, is_right, wanted[1] == key[1]))
         for side, (name, edges) in enumerate([("start", starts), ("end", ends)]):
             right = {(start, end)[side] for start, end, _ in expected}
             for edge in right | edges:
@@ -84,8 +86,7 @@ class Scorer:
             **scores.pop("all"),
             "documents": self._documents,
             "discontinuous": self._discontinuous,
-            "start": scores.pop("start"),
-            "end": scores.pop("end"),
+            **{name: scores.pop(name) for name in ("partial", "start", "end")},
         }
         if self._sentences:
             report["candidates_per_sentence"] = self._candidates / self._sentences
@@ -102,7 +103,8 @@ class Scorer:
         report |= {name: {} for name in ("by_label", "by_nesting", "by_words", "by_length")}
         for name, group in sorted(scores):
             report.setdefault(name, {})[str(group)] = scores[name, group]
-        return report | self.facts
+        by_label = [each["f1"] for each in report["by_label"].values()]
+        return report | {"macro_f1": sum(by_label) / max(len(by_label), 1)} | self.facts
 
 
 def _accuracy(heads: Sequence[tuple[bool, bool, bool]]) -> Report:

@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -10,12 +11,26 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from nner_jax.document import Document
-from nner_jax.scoring.counts import Counts
 from nner_jax.scoring.intervals import f1_intervals
 from nner_jax.text.sentences import sentence_starts
 
 ENOUGH_DOCUMENTS = 10  # With fewer that hold entities, sentences are resampled.
 MOST_UNITS = 1000  # More are pooled, which changes the time and hardly the interval.
+
+
+@dataclass
+class Counts:
+    gold: int = 0
+    predicted: int = 0
+    correct: int = 0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / max(self.gold + self.predicted, 1)
+
+    def scores(self) -> dict[str, float]:
+        precision, recall = (self.correct / max(total, 1) for total in (self.predicted, self.gold))
+        return {"precision": precision, "recall": recall, "f1": self.f1, **vars(self)}
 
 
 class Tallies:
@@ -51,10 +66,8 @@ class Tallies:
         table = self.table()
         intervals = f1_intervals(table[..., 2], table[..., 0] + table[..., 1]).tolist()
         totals = table.sum(axis=0).astype(int).tolist()
-        return {
-            name: Counts(*totals[index]).scores() | {"f1_interval": intervals[index]}
-            for name, index in self._ids.items()
-        }
+        rows = zip(self._ids, totals, intervals, strict=True)
+        return {name: Counts(*x).scores() | {"f1_interval": edges} for name, x, edges in rows}
 
     def _sentences(
         self, document: Int[np.ndarray, " marks"], offset: Int[np.ndarray, " marks"]

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from nner_jax.config.validation import check_options
+from nner_jax.config.validation import Decoding
 from nner_jax.document import Document
 from nner_jax.errors import InputError, brief, suggest
 from nner_jax.finder import Finder
@@ -48,9 +48,9 @@ def create_app(model: Finder, version: str) -> FastAPI:
     metrics = Metrics(batcher.waiting)
     app.add_middleware(Monitored, metrics=metrics)
 
-    async def find(request: Request, documents: list[Document], *options: Any) -> list[Document]:
+    async def find(request: Request, documents: list[Document], asked: Decoding) -> list[Document]:
         """The body has been read, so the next message says that the client has gone."""
-        work = asyncio.ensure_future(batcher.predict(documents, *options))
+        work = asyncio.ensure_future(batcher.predict(documents, asked))
         gone = asyncio.ensure_future(request.receive())
         try:
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
@@ -65,7 +65,7 @@ def create_app(model: Finder, version: str) -> FastAPI:
 
     async def predict(request: Request) -> list[Document]:
         body = await _body(request)
-        return await find(request, _documents(body), *_options(body))
+        return await find(request, _documents(body), _options(body))
 
     @app.post("/v1/entities")
     async def entities(request: Request) -> Response:
@@ -105,7 +105,7 @@ def create_app(model: Finder, version: str) -> FastAPI:
         async with large_bodies if is_large else contextlib.nullcontext():
             body = await _body(request, MOST_TASK_BYTES)
             project = read_project(body.get("label_config"), model.labels)
-            found = await find(request, project.documents(body.pop("tasks", None)))
+            found = await find(request, project.documents(body.pop("tasks", None)), Decoding())
         results = (project.prediction(each, version) for each in found)
         return await _aside(found, lambda: _json({"results": list(results)}))
 
@@ -176,12 +176,11 @@ def _documents(body: Record) -> list[Document]:
     return [Document(text, id=str(number)) for number, text in enumerate(texts, start=1)]
 
 
-def _options(body: Record) -> tuple[float | None, str | None]:
-    threshold, overlap = body.get("threshold"), body.get("overlap")
-    check_options(threshold, overlap)
+def _options(body: Record) -> Decoding:
+    asked = Decoding(threshold := body.get("threshold"), body.get("overlap"))
     if threshold is not None and threshold < LOWEST_THRESHOLD:
         raise InputError(f"threshold is {threshold}, but must be at least {LOWEST_THRESHOLD} here.")
-    return threshold, overlap
+    return asked
 
 
 def _json(content: Record, status: int = 200) -> Response:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
+from nner_jax.config.validation import Decoding
 from nner_jax.document import Document
 from nner_jax.finder import Finder
 from nner_jax.inference.predictor import BEFORE_BATCH
@@ -16,8 +17,6 @@ from nner_jax.inference.predictor import BEFORE_BATCH
 LANES = ((10_000, 2_000_000), (200_000, 4_000_000), (math.inf, 8_000_000))
 TURN_CHARACTERS = 50_000  # No further request joins a turn of so many.
 MOST_WAITING = 448  # Requests. Fewer than the connections, so that there is room to refuse.
-PAUSE_SECONDS = 0.003
-MOST_PAUSES = 10
 
 
 class BusyError(Exception):
@@ -27,7 +26,7 @@ class BusyError(Exception):
 class _Waiting(NamedTuple):
     documents: Sequence[Document]
     size: int
-    options: tuple[float | None, str | None]
+    options: Decoding
     answer: asyncio.Future[list[Document]]
 
 
@@ -38,12 +37,7 @@ class Batcher:
     def waiting(self) -> int:
         return sum(len(lane.waiting) for lane in self._lanes)
 
-    async def predict(
-        self,
-        documents: Sequence[Document],
-        threshold: float | None = None,
-        overlap: str | None = None,
-    ) -> list[Document]:
+    async def predict(self, documents: Sequence[Document], options: Decoding) -> list[Document]:
         """If it is cancelled, its work ends before the next batch."""
         size = sum(len(document.text) + 1 for document in documents)
         index = bisect_left(LANES, (size, 0))
@@ -52,7 +46,7 @@ class Batcher:
         if is_full or self.waiting() >= MOST_WAITING:
             raise BusyError
         answer = asyncio.get_running_loop().create_future()
-        return await lane.take(_Waiting(documents, size, (threshold, overlap), answer))
+        return await lane.take(_Waiting(documents, size, options, answer))
 
 
 class _Lane:
@@ -76,9 +70,7 @@ class _Lane:
 
     async def _work(self) -> None:
         while self.waiting:
-            await self._let_others_join()
-            if not (turn := self._next_turn()):
-                continue
+            turn = self._next_turn()  # Those that come meanwhile share the next.
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
             await asyncio.wait([work])
             error = work.exception()
@@ -89,16 +81,6 @@ class _Lane:
                     answer.set_exception(error)
                 else:
                     answer.set_result(work.result()[index])
-
-    async def _let_others_join(self) -> None:
-        """Waits while requests keep arriving, since one large turn pads less than several small."""
-        for _ in range(MOST_PAUSES):
-            if sum(each.size for each in self.waiting) >= TURN_CHARACTERS:
-                return
-            count = len(self.waiting)
-            await asyncio.sleep(PAUSE_SECONDS)
-            if len(self.waiting) == count:
-                return
 
     def _next_turn(self) -> list[_Waiting]:
         """The oldest request, and later ones with the same options."""
@@ -118,7 +100,6 @@ class _Lane:
                 raise ConnectionAbortedError
 
         BEFORE_BATCH.set(unless_abandoned)
-        threshold, overlap = turn[0].options
         documents = [document for each in turn for document in each.documents]
-        found = self._model.stream(documents, threshold=threshold, overlap=overlap)
+        found = self._model.stream(documents, turn[0].options)
         return [list(islice(found, len(each.documents))) for each in turn]

@@ -39,11 +39,8 @@ class Project(NamedTuple):
 
     def prediction(self, document: Document, version: str) -> Record:
         """Label Studio refuses a prediction with a label that the project lacks."""
-        entities = tuple(
-            dataclasses.replace(entity, label=self.labels[entity.label])
-            for entity in document.entities
-            if entity.label in self.labels
-        )
+        known = (entity for entity in document.entities if entity.label in self.labels)
+        entities = tuple(dataclasses.replace(e, label=self.labels[e.label]) for e in known)
         offered = dataclasses.replace(document, entities=entities)
         return label_studio_prediction(offered, self.control, self.target, version)
 
@@ -65,9 +62,7 @@ def read_project(config: Any, labels: Sequence[str]) -> Project:
             for tag in control.iter("Label")
             for name in (tag.get("value", ""), *tag.get("predicted_values", "").split(","))
         }
-        known = {
-            label: offered[label.casefold()] for label in labels if label.casefold() in offered
-        }
+        known = {x: offered[x.casefold()] for x in labels if x.casefold() in offered}
         if known and (target := control.get("toName", "")) in texts:
             column = texts[target].get("value", "").removeprefix("$")
             return Project(control.get("name", ""), target, column, known)

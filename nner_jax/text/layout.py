@@ -1,4 +1,4 @@
-"""Tells the line breaks of wrapped prose from those of headings, lists and tables."""
+"""Tells wrapped prose from headings, lists and tables, and finds citations after a full stop."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from itertools import groupby
 
 import regex
 
+from nner_jax.document import Span
 from nner_jax.text.tokeniser import UNSPACED
 
 NEAR = 4  # The lines before and after one that show how wide the page is.
@@ -27,6 +28,16 @@ _STOP = regex.compile(r"[.!?…;؟।](?![\p{L}\p{N}])|[。！？、，]")
 _ENDS = regex.compile(r"(?r)[.!?…:;؟।。！？]['\"\p{Pe}\p{Pf}]*\s*$|\D[.!?]\[?[\p{N},–-]+\]?$")
 _GOES_ON = re.compile(r"(?:[,(/‐-]|\b(?:a|an|and|at|by|for|from|in|of|on|or|the|to|with))$")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+_NUMBERS = r"\d{1,3}(?:[,–-] ?\d{1,3}){0,20}"
+_AFTER_STOP = re.compile(
+    r"[.!?]['\"”’)]?(?P<mark>"
+    rf"(?P<sure>(?: ?\[{_NUMBERS}\][,–-]?){{1,20}}| ?[¹²³⁰⁴-⁹][¹²³⁰⁴-⁹,˒⁻–-]{{0,40}})"
+    r"|\d{1,3}(?:[,–-]\d{1,3}){0,20}"
+    r")(?=\s+(?P<next>\S{1,20})|\s*$)"
+)
+_TERM = regex.compile(r"(?r)\S{0,30}")
+_PLAIN_END = regex.compile(r"(?:\p{Ll}{3}|[)\]%])$")
+_NUMBERED = frozenset("chap eqn eqs fig figs ref refs sec tab ver vol vols".split())
 
 
 def layout_breaks(text: str) -> Iterator[int]:
@@ -86,3 +97,23 @@ def _is_prose(lines: Sequence[str]) -> bool:
 
 def _around(values: Sequence, index: int) -> Sequence:
     return values[max(0, index - NEAR) : index + NEAR]
+
+
+def citations(text: str) -> Iterator[Span]:
+    for found in _AFTER_STOP.finditer(text):
+        if found["sure"] or _is_citation(text, found):
+            yield found.span("mark")
+
+
+def _is_citation(text: str, found: re.Match[str]) -> bool:
+    """For plain digits, which may also be decimals, or part of a name such as PU.1."""
+    term = _TERM.findall(text, max(0, found.start() - 30), found.start())[0]
+    following = found["next"] or ""
+    if term.lower().lstrip("([") in _NUMBERED or (following.isalpha() and following.islower()):
+        return False
+    if _PLAIN_END.search(term) or not found[0][1].isdecimal():
+        return True
+    if following.rstrip(",") in OPENERS and not term.replace(".", "").isdecimal():
+        return True
+    is_name = sum(map(str.isalpha, term)) > 1 or term.isalpha()
+    return is_name and len(found["mark"]) > 1 and following[:1].isupper()

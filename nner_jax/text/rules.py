@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import regex
 
 from nner_jax.document import Document, Span
-from nner_jax.text.citations import citations
+from nner_jax.text.layout import citations
 from nner_jax.text.tokeniser import caseless_script, is_inside_word
 
 EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f")
@@ -97,9 +97,7 @@ def _cut_scripts(documents: Sequence[Document]) -> tuple[str, ...]:
 def _markup(text: str) -> list[Span]:
     if not any(map(text.__contains__, _MAY_HAVE_MARKUP)):
         return []
-    return [
-        span for found in _MARKUP.finditer(text, overlapped=True) for span in found.spans("mark")
-    ]
+    return [x for found in _MARKUP.finditer(text, overlapped=True) for x in found.spans("mark")]
 
 
 def _has_markup_at_an_edge(document: Document) -> bool:

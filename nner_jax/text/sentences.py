@@ -1,13 +1,13 @@
 """Sentence splitting by rule. In doubt it does not split, since a wrong cut can lose an entity."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
 import regex
 
 from nner_jax.document import Document
-from nner_jax.text.citations import citations
-from nner_jax.text.layout import OPENERS, layout_breaks
+from nner_jax.text.layout import OPENERS, citations, layout_breaks
 from nner_jax.text.rules import TextRules
 
 _ABBREVIATIONS = frozenset(
@@ -31,6 +31,7 @@ _BREAK = regex.compile(
 )
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*+\n|\r\r|[\f\u2029]")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.]*")
+_LONG_WORD = re.compile("[A-Za-z]{7}")  # Longer than any abbreviation, and quick to see.
 _NEXT_WORD = regex.compile(r"""["'\p{Ps}\p{Pi}]{0,4}(\p{L}{0,20})""")
 _INITIALS = regex.compile(r"\p{L}|(?:\p{L}{1,2}\.)+\p{L}")
 # Words that a lone letter completes: "kinase C", "cyclin A", "hepatitis B", "group A".
@@ -79,7 +80,7 @@ def _ends_sentence(text: str, found: regex.Match[str], rules: TextRules) -> bool
     following = _NEXT_WORD.findall(text, found.end(), found.end() + 24)[0]
     if following.islower() or text[found.end()] in ",;:.!?)]":
         return False
-    if found["stop"] != ".":
+    if found["stop"] != "." or _LONG_WORD.match(text, max(0, found.start() - 7), found.start()):
         return True
     previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
     if previous.lower() in _ABBREVIATIONS and not previous.isupper():
@@ -104,6 +105,5 @@ def _is_no_initial(text: str, found: regex.Match[str], following: str) -> bool:
     if _LETTERED.search(text[max(0, start - 40) : start]):
         return True
     is_after_lower_case = text[max(0, start - 3) : max(0, start - 1)].rstrip().islower()
-    return (
-        is_after_lower_case and f" {following.lower()} " in text[max(0, end - _NEAR) : end + _NEAR]
-    )
+    near = text[max(0, end - _NEAR) : end + _NEAR]
+    return is_after_lower_case and f" {following.lower()} " in near

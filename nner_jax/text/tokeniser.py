@@ -20,8 +20,9 @@ UNSPACED = (
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
-# The same rule for ASCII, several times faster.
-_ASCII_WORD = re.compile(r"([A-Za-z0-9]+|[!-~])")
+# The same rule for Latin letters and their marks, several times faster.
+_LATIN = re.compile(r"[\0-\x7f\xa0-\xac\xae-\u017f\u2010-\u2027]*")
+_LATIN_WORD = re.compile(r"([A-Za-z0-9ª²³µ¹º¼-¾À-ÖØ-öø-ſ]+|[!-~¡-\u2027])")
 _IN_WORD = regex.compile(rf"{_LETTER}(?:{_LETTER}|\p{{M}})", regex.V1)
 
 
@@ -29,16 +30,15 @@ def split_words(
     text: str, tokens: Sequence[Span] | None = None, scripts: tuple[str, ...] = ()
 ) -> tuple[list[str], list[int], list[int]]:
     """The words of `text`, their starts and their ends. No word crosses an edge of `tokens`."""
-    parts = (_ASCII_WORD if text.isascii() else _word(scripts)).split(text)
+    is_latin = text.isascii() or _LATIN.fullmatch(text)
+    parts = (_LATIN_WORD if is_latin else _word(scripts)).split(text)
     offsets = list(accumulate(map(len, parts)))
     words, starts, ends = parts[1::2], offsets[:-1:2], offsets[1::2]
     if tokens is None:
         return words, starts, ends
     cuts = {edge for token in tokens for edge in token}.difference(starts, ends)
     if cuts:
-        inside = [
-            at for span in zip(starts, ends, strict=True) for at in range(*span) if at in cuts
-        ]
+        inside = [at for word in map(range, starts, ends) for at in word if at in cuts]
         starts, ends = sorted(starts + inside), sorted(ends + inside)
         words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     return words, starts, ends

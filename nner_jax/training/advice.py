@@ -1,9 +1,13 @@
 """What a user should know about a run: the likely cause of a poor score, and a better start."""
 
 import json
+import logging
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from nner_jax import model_folder
 from nner_jax.batching import split_documents
@@ -12,10 +16,12 @@ from nner_jax.config.entries import listed, sources_to_save
 from nner_jax.config.schema import Entry
 from nner_jax.corpora import read_source
 from nner_jax.document import Document
-from nner_jax.inference import Model
+from nner_jax.inference import Model, Predictor
 from nner_jax.marking import COMPLETE, marking_of
 from nner_jax.reports.tables import interval
 from nner_jax.scoring import Report
+from nner_jax.scoring.seen import hash_sentences
+from nner_jax.training.holdout import Sides
 from nner_jax.training.selection import is_small
 from nner_jax.training.sources import Source
 from nner_jax.training.splits import Splits, reading_of
@@ -33,6 +39,9 @@ _UNREACHABLE = {
     "beyond_span_limit": "are longer than the span limit. Raise head.max_span_length",
     "across_sentences": 'cross a sentence break. Give the documents their "sentences"',
 }
+log = logging.getLogger(__name__)
+
+_PLACES = {"in_training": "the training data", "in_earlier_models": "a teacher or init_from"}
 
 
 def uncovered_labels(config: DataConfig) -> Iterator[str]:
@@ -88,8 +97,8 @@ def after_training(
         yield f"Dev F1 is near zero. {_cause(splits.train, model, dev)}."
     if splits.dev and is_small(splits.dev):
         yield (
-            f"Dev has only {dev['gold']} entities, so the F1 on new text may lie anywhere in "
-            f"{interval(dev)}. --config.data.folds=5 scores every document, and trains on all."
+            f"Dev has only {dev['gold']} entities, too few to judge by: F1 on new text may lie "
+            f"anywhere in {interval(dev)}. --config.data.folds=5 scores and trains on everything."
         )
     small = sum(len(document.text) for document in splits.train) < SMALL_CORPUS
     if splits.train and small and config.encoder.kind == "lstm" and not config.init_from:
@@ -128,3 +137,25 @@ def _better_start(train: Sequence[Document]) -> str:
     if has(*_ENGLISH):
         return f"--config.init_from=english, or else {transformer}"
     return f"{transformer} --config.encoder.model=NAME, with a hub model of the text's language"
+
+
+def count_leaks(
+    splits: Splits, folds: Sequence[Sides], earlier: Sequence[Source | Predictor]
+) -> dict[str, Report]:
+    """The field that each split's report gets. It warns too."""
+    before = np.concatenate([np.zeros(0, np.uint64), *(each.sentences for each in earlier)])
+    dev: Sequence[Any] = folds or [(splits.train, splits.dev)]
+    reports = {}
+    for name, pairs in {"dev": dev, "test": [(splits.train, splits.test)]}.items():
+        counts = dict.fromkeys(["sentences", *_PLACES], 0)
+        for train, held in (pair for pair in pairs if pair[1]):
+            own = hash_sentences(held)
+            counts["sentences"] += len(own)
+            for key, known in zip(_PLACES, (hash_sentences(train), before), strict=True):
+                counts[key] += int(np.isin(own, known).sum())
+        for key, place in _PLACES.items():
+            if counts[key]:
+                share = f"{counts[key]} of the {counts['sentences']} sentences of {name}"
+                log.warning("%s are known from %s, which flatters its score.", share, place)
+        reports[name] = {"leaks": counts}
+    return reports

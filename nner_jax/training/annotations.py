@@ -8,12 +8,12 @@ import numpy as np
 
 from nner_jax.abbreviations import are_borne_out
 from nner_jax.batching import Examples, Labels, Rows, Targets, Words, gold_targets, split_documents
-from nner_jax.batching.answers import answers_in, soft_targets
+from nner_jax.batching.targets import answers_in, soft_targets
 from nner_jax.config.versions import Rules
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.marking import marking_of
-from nner_jax.overlaps import overlap_in
+from nner_jax.nesting import overlap_in
 from nner_jax.scoring.seen import hash_names, hash_sentences
 from nner_jax.training.sources import TAUGHT, Course, Pace, Packing, Source, Syllabus
 

@@ -14,27 +14,35 @@ from nner_jax.batching.packing import choose_row_length, pack
 from nner_jax.batching.pieces import Pieces
 from nner_jax.config import Config
 from nner_jax.config.versions import Rules
+from nner_jax.devices import USUAL_SLOTS
 from nner_jax.document import Document
 from nner_jax.encoders import encoder_class
 from nner_jax.errors import InputError
 from nner_jax.heads import Head, head_class
 from nner_jax.heads.base import NoHead
 from nner_jax.inference import Predictor
-from nner_jax.inference.compiled import Compiled
+from nner_jax.inference.predictor import new_compiler
 from nner_jax.inference.reach import count_reasons, out_of_reach
 from nner_jax.layers.merging import Given
+from nner_jax.nesting import loosest
 from nner_jax.network import Network, Variables
-from nner_jax.overlaps import loosest
+from nner_jax.scoring.seen import hash_sentences
 from nner_jax.text import TextRules
 from nner_jax.training.origin import Origin
-from nner_jax.training.sources import Course, Pace, Packing, Source, Syllabus
-from nner_jax.training.timetable import Timetable
+from nner_jax.training.sources import (
+    Course,
+    Pace,
+    Packing,
+    Source,
+    Syllabus,
+    Timetable,
+    for_larger_batch,
+)
 
 log = logging.getLogger(__name__)
 
 # What the keys that are left at 0 aim for.
-BATCH_SLOTS = 1024
-BATCHES_PER_EPOCH = 8
+BATCHES_PER_EPOCH, LARGE_BATCHES_PER_EPOCH = 8, 25
 EVALUATIONS = 20
 MOST_STEPS_BETWEEN_EVALUATIONS = 2500
 
@@ -48,8 +56,9 @@ class Experiment:
         sources: Sequence[Source],
         origin: Origin | None = None,
         rules: Rules = Rules(),
+        held_out: Sequence[Document] = (),
     ) -> None:
-        self.config, self.rules, self._compiled = config, rules, Compiled()
+        self.rules, self._compiled = rules, new_compiler()
         # A source that brings no label of its own leaves the model's form to the others.
         self.labels, leading = sources[0].labels, [0]
         for index, source in enumerate(sources):
@@ -65,6 +74,7 @@ class Experiment:
         known: list[Source | Predictor] = [*sources, *(origin.predictors[:1] if origin else ())]
         self._seen = np.unique(np.concatenate([each.seen for each in known]))
         self._sentences = np.unique(np.concatenate([each.sentences for each in known]))
+        self._held_out = np.unique(hash_sentences(held_out))
         samples = [source.sample() for source in sources]
         self.text = TextRules.of(samples[0]) if rules.text else TextRules()
         if not rules.layout:
@@ -89,14 +99,18 @@ class Experiment:
         slots = self.examples.passages.slots
         self.row_length = config.batch.row_length or choose_row_length(slots)
         all_slots = int(slots.sum() * len(corpus.forms) / len(words.forms))
-        batch_slots = min(BATCH_SLOTS, all_slots // BATCHES_PER_EPOCH)
+        most = min(USUAL_SLOTS, all_slots // BATCHES_PER_EPOCH)
+        most = max(most, all_slots // LARGE_BATCHES_PER_EPOCH)
+        batch_slots = min(config.batch.slots or USUAL_SLOTS, most)
         rows = config.batch.rows or max(2, batch_slots // self.row_length)
+        growth = 1 if config.batch.rows else max(1, batch_slots / USUAL_SLOTS)
+        self.config = dataclasses.replace(config, train=for_larger_batch(config.train, growth))
         self.plan = pack(slots, self.row_length, rows)
         packing = Packing(self.network.encoder.lexicon, self.row_length, rows, config.seed)
         by_pace: defaultdict[Pace, list[Course]] = defaultdict(list)
         for source in sources:
             by_pace[source.pace] += source.courses(syllabus, packing)
-        self._timetable = Timetable(by_pace, config.train)
+        self._timetable = Timetable(by_pace, self.config.train, growth)
         if any(document.entities for document in samples[0]):
             self._describe(samples[0])
 
@@ -151,8 +165,7 @@ class Experiment:
             self.row_length,
             mesh,
             dataclasses.replace(self.text, layout=True),
-            self._seen,
-            self._sentences,
+            *(self._seen, self._sentences, self._held_out),
             self.abbreviations,
             self._compiled,
         )

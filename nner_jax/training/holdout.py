@@ -53,10 +53,8 @@ def hold_out_by_shuffle(documents: Sequence[Document], share: float, seed: int) 
     order = np.random.default_rng(seed).permutation(len(documents)).tolist()
     annotated = [index for index in order if documents[index].entities]
     empty = [index for index in order if not documents[index].entities]
-    held = {
-        *annotated[: max(1, round(share * len(annotated)))],
-        *empty[: round(share * len(empty))],
-    }
+    held = set(annotated[: max(1, round(share * len(annotated)))])
+    held.update(empty[: round(share * len(empty))])
     return _sides(documents, [index in held for index in range(len(documents))])
 
 
@@ -70,10 +68,8 @@ def sentences_of(document: Document) -> list[Document]:
     for number, (start, end) in enumerate(pairwise(edges), start=1):
         own = slice(*(bisect_left(entities, at, key=lambda e: e.start) for at in (start, end)))
         # A token that holds a sentence break is cut in two.
-        covered = slice(
-            bisect_right(tokens, start, key=lambda token: token[1]),
-            bisect_left(tokens, end, key=lambda token: token[0]),
-        )
+        first = bisect_right(tokens, start, key=lambda token: token[1])
+        covered = slice(first, bisect_left(tokens, end, key=lambda token: token[0]))
         sentences.append(
             dataclasses.replace(
                 document,

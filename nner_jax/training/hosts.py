@@ -109,8 +109,7 @@ def gather(arrays: T, mesh: Mesh) -> T:
     """Whole copies of possibly sharded arrays, on every device."""
     if all(array.is_fully_replicated for array in jax.tree.leaves(arrays)):
         return arrays
-    gathered: T = _gatherer(mesh)(arrays)
-    return gathered
+    return _gatherer(mesh)(arrays)
 
 
 @functools.cache

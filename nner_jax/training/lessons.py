@@ -10,7 +10,7 @@ import numpy as np
 from etils import epath
 
 from nner_jax.batching import Examples, Plan, Rows, Targets, Words, split_documents
-from nner_jax.batching.answers import Answers, soft_targets
+from nner_jax.batching.targets import Answers, soft_targets
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.files import write_whole

@@ -13,7 +13,7 @@ import numpy as np
 
 from nner_jax.abbreviations import definitions
 from nner_jax.batching import Labels, locate_entities, split_documents
-from nner_jax.batching.answers import Answers, answers_in
+from nner_jax.batching.targets import Answers, answers_in
 from nner_jax.config import Config
 from nner_jax.document import Document, Entity, reading_order
 from nner_jax.formats import Reading
@@ -42,10 +42,8 @@ class Listed(Lessons):
 
     def __init__(self, config: Config, text: PlainText, overlap: str) -> None:
         super().__init__(text)
-        self.name, reading = (
-            f"{config.data.names} (data.names)",
-            Reading(encoding=config.data.encoding),
-        )
+        self.name = f"{config.data.names} (data.names)"
+        reading = Reading(encoding=config.data.encoding)
         listed = list(read_names(config.data.names, reading))
         reading.notes.warn(self.name)
         self._names, self.overlap = Names(listed, self.name), overlap

@@ -20,9 +20,8 @@ from nner_jax.reports.tables import interval
 from nner_jax.training import hosts
 from nner_jax.training.checkpoints import Checkpoints, diverged
 from nner_jax.training.experiment import Experiment
-from nner_jax.training.metrics import Metrics
+from nner_jax.training.metrics import Metrics, Profiler
 from nner_jax.training.origin import log_merge
-from nner_jax.training.profiling import Profiler
 from nner_jax.training.selection import USUAL_PATIENCE, Selection, is_small, score_dev
 from nner_jax.training.step import Outcome, Stepper
 
@@ -85,7 +84,7 @@ class Run:
             *(self._mesh.size, jax.default_backend(), folder),
         )
         if experiment.plan.batch_slots < self._stepper.row_multiple * experiment.row_length:
-            log.warning("A batch has too few rows to keep every device busy; raise batch.rows.")
+            log.warning("A batch has too few rows to keep every device busy; raise batch.slots.")
 
     def to_the_end(self, stop: threading.Event, profiler: Profiler) -> None:
         total, eval_every = self._experiment.total_steps, self._experiment.eval_every

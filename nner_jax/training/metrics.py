@@ -1,15 +1,24 @@
-"""Training curves, as JSON Lines and as a TensorBoard event file."""
+"""What a run records of itself: curves, as JSON Lines and for TensorBoard, and a profile."""
 
+import contextlib
 import json
+import logging
+import os
 import struct
 import time
+from typing import Any
 
+import jax
 from etils import epath
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import masked_crc32c
 
 from nner_jax.files import is_local, naming, write_whole
+
+log = logging.getLogger(__name__)
+
+WARM_UP_STEPS = 2  # The first steps are mostly compilation.
 
 
 class Metrics:
@@ -52,11 +61,8 @@ class Metrics:
                 content.clear()
 
     def _append(self, record: dict[str, float]) -> None:
-        values = [
-            Summary.Value(tag=name, simple_value=value)
-            for name, value in record.items()
-            if name not in ("step", "time")
-        ]
+        names = (name for name in record if name not in ("step", "time"))
+        values = [Summary.Value(tag=name, simple_value=record[name]) for name in names]
         event = Event(wall_time=record["time"], step=record["step"], summary=Summary(value=values))
         self._events += _frame(event)
         self._lines += json.dumps(record).encode() + b"\n"
@@ -67,3 +73,22 @@ def _frame(event: Event) -> bytes:
     content = event.SerializeToString()
     parts = (struct.pack("<Q", len(content)), content)
     return b"".join(part + struct.pack("<I", masked_crc32c(part)) for part in parts)
+
+
+class Profiler(contextlib.ExitStack):
+    """Traces `steps` steps into WORKDIR/profile. Leaving the block ends a trace that still runs."""
+
+    def __init__(self, workdir: epath.Path, first_step: int, steps: int) -> None:
+        super().__init__()
+        self._folder = os.fspath(workdir / "profile")
+        self._start = first_step + WARM_UP_STEPS if steps else -1
+        self._stop = self._start + steps
+
+    def after(self, step: int, state: Any) -> None:
+        if step in (self._start, self._stop):
+            jax.block_until_ready(state)
+        if step == self._start:
+            log.info("Writing a profile to %s", self._folder)
+            self.enter_context(jax.profiler.trace(self._folder))
+        if step == self._stop:
+            self.close()

@@ -13,7 +13,7 @@ from nner_jax.config.versions import RULES
 from nner_jax.document import Document
 from nner_jax.errors import InputError
 from nner_jax.marking import marking_of
-from nner_jax.overlaps import overlap_in
+from nner_jax.nesting import overlap_in
 from nner_jax.pretrained.vectors import fingerprint_vectors
 from nner_jax.training import hosts, workdir
 from nner_jax.training.annotations import Predictions

@@ -18,12 +18,8 @@ def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
     """The share of the full learning rate at a step, counted from 0."""
     warmup = config.warmup * total_steps
     progress = jnp.clip((step - warmup) / (total_steps - warmup), 0, 1)
-    decay: dict[str, Any] = {
-        "cosine": (1 + jnp.cos(jnp.pi * progress)) / 2,
-        "linear": 1 - progress,
-        "constant": 1,
-    }
-    return jnp.minimum((step + 1) / max(warmup, 1), 1) * decay[config.schedule]
+    decay: Any = {"cosine": (1 + jnp.cos(jnp.pi * progress)) / 2, "linear": 1 - progress}
+    return jnp.minimum((step + 1) / max(warmup, 1), 1) * decay.get(config.schedule, 1)
 
 
 def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTransformation:
@@ -34,10 +30,8 @@ def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTrans
             mask=_matrices,
         )
 
-    rates = {
-        "encoder": adamw(config.encoder_learning_rate or config.learning_rate),
-        "head": adamw(config.learning_rate),
-    }
+    encoder_rate = config.encoder_learning_rate or config.learning_rate
+    rates = {"encoder": adamw(encoder_rate), "head": adamw(config.learning_rate)}
     chain = [
         optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity(),
         optax.add_decayed_weights(config.l2) if config.l2 else optax.identity(),

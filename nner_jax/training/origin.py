@@ -53,9 +53,7 @@ class Origin:
         """The model's encoder, with the config's dropout and the like."""
         old = self._network.encoder
         fields = (key.name for key in dataclasses.fields(old.config) if "of_run" in key.metadata)
-        config = dataclasses.replace(
-            old.config, **{key: getattr(self._config, key) for key in fields}
-        )
+        config = dataclasses.replace(old.config, **{x: getattr(self._config, x) for x in fields})
         if isinstance(old.lexicon, Vocabulary):
             common = Vocabulary.of(corpus, old.lexicon.lowercase, 1).words
             warn_if_foreign(self._name, common, set(old.lexicon.words).__contains__)

@@ -1,27 +1,29 @@
 """Compiles a config's real steps for TPUs that need not exist, and reports what they would take."""
 
-import dataclasses
 import functools
 import math
 import re
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 import jax
 import numpy as np
+from etils import epath
+from jax import ShapeDtypeStruct
 from jax.experimental import topologies
 from jax.sharding import Mesh
 
 from nner_jax.batching import Rows
-from nner_jax.config import Config, TransformerConfig
-from nner_jax.devices import by_rows, mesh_of, replicated
+from nner_jax.config import Config
+from nner_jax.config.versions import Command
+from nner_jax.devices import Platform, by_rows, mesh_of, replicated
 from nner_jax.errors import InputError
-from nner_jax.inference.predictor import predict_step, rows_per_batch
-from nner_jax.training.annotations import Annotations
+from nner_jax.inference.predictor import predict_step
 from nner_jax.training.experiment import Experiment
-from nner_jax.training.origin import Origin
-from nner_jax.training.splits import load_splits
+from nner_jax.training.job import begun
 from nner_jax.training.step import Stepper
+from nner_jax.training.workdir import with_slots
 
 _COLLECTIVE = re.compile(
     r"= (.*?) (?:all-reduce|all-gather|reduce-scatter|all-to-all|collective-permute)"
@@ -39,17 +41,15 @@ def check(config: Config, topology: str) -> Iterator[str]:
             f"cannot describe the TPU topology {topology} ({str(error)[:200]}). It needs a name "
             "such as v5e:4x4, and the extra `tpu`, best in an environment of its own."
         ) from error
-    if isinstance(config.encoder, TransformerConfig) and config.encoder.precision == "auto":
-        on_tpu = dataclasses.replace(config.encoder, precision="bfloat16")
-        config = dataclasses.replace(config, encoder=on_tpu)
-    if not config.data.train:
-        raise InputError("config: data.train is empty, and preflight takes its shapes from that.")
-    origin = Origin(config) if config.init_from else None
-    gold = Annotations(load_splits(config.data, config.seed).train)
-    experiment = Experiment(config, [gold], origin)
+    config = with_slots(config, Platform.of(mesh, config.encoder).training_slots)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        begun(config, epath.Path(folder), Command()) as job,
+    ):
+        planned = list(steps(job.experiment_on(job.splits.train), mesh))
     yield f"{topology}: {mesh.size} chips, {mesh.devices[0].device_kind}"
     yield f"{'step':<8}{'batch':>12}{'MB per chip':>14}{'MB exchanged':>14}"
-    for name, shape, step, arguments in steps(experiment, mesh):
+    for name, shape, step, arguments in planned:
         try:
             compiled = step.lower(*arguments).compile()
         except jax.errors.JaxRuntimeError as error:
@@ -57,7 +57,7 @@ def check(config: Config, topology: str) -> Iterator[str]:
                 raise
             raise InputError(
                 f"the {name} step for {shape} does not fit a chip ({str(error)[:300]}). Lower "
-                "batch.rows, or use train.accumulate, train.shard_parameters or "
+                "batch.slots, or use train.accumulate, train.shard_parameters or "
                 "encoder.rematerialize."
             ) from error
         memory, exchanged = _memory(compiled.memory_analysis()), exchanged_bytes(compiled.as_text())
@@ -68,21 +68,24 @@ def steps(experiment: Experiment, mesh: Mesh) -> Iterator[tuple[str, str, Any, t
     """For every batch shape: a step's name, that shape, the step and its abstract arguments."""
 
     def abstract(arrays: Any, sharding: Any) -> Any:
-        return jax.tree.map(
-            lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), arrays
-        )
+        return jax.tree.map(lambda x: ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), arrays)
 
     stepper = Stepper(experiment, mesh)
     state = jax.tree.map(abstract, stepper.shapes, stepper.shardings)
     variables = abstract(state.variables, replicated(mesh))
     seed, threshold = abstract((np.int32(0), np.float32(0)), replicated(mesh))
     stop = abstract(np.zeros(mesh.size, bool), by_rows(mesh))
-    slots = rows_per_batch(mesh, experiment.row_length) * experiment.row_length
-    for width, rows in sorted({rows.width: rows for rows in experiment.plan.batches()}.items()):
-        batch = experiment.examples.batch(rows.padded(stepper.row_multiple))
-        shape = f"{len(batch.segments)}x{width}"
-        yield "train", shape, stepper.step, (state, abstract(batch, by_rows(mesh)), seed, stop)
-        empty = Rows(width, [[]] * max(1, slots // width)).padded(mesh.size)
+    batches = {}  # Sources differ in their targets.
+    for examples, rows in map(experiment.batch, range(experiment.total_steps)):
+        if (key := (examples.target_shape, rows.width)) not in batches:
+            batch = examples.batch(rows.padded(stepper.row_multiple))
+            batches[key] = abstract(batch, by_rows(mesh))
+    for (_, width), batch in sorted(batches.items()):
+        yield "train", f"{len(batch.segments)}x{width}", stepper.step, (state, batch, seed, stop)
+    predictor = experiment.predictor({}, 0.0, mesh)
+    for width in sorted({width for _, width in batches}):
+        height = max(1, predictor.rows_per_batch * predictor.row_length // width)
+        empty = Rows(width, [[]] * height).padded(mesh.size)
         batch = abstract(experiment.examples.batch(empty)._replace(targets=None), by_rows(mesh))
         predict = jax.jit(functools.partial(predict_step, experiment.network, mesh, width))
         yield "predict", f"{len(empty.passages)}x{width}", predict, (variables, batch, threshold)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nner_jax.config.validation import Decoding
 from nner_jax.document import Document
 from nner_jax.inference import Model, Predictor
 from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer, choose_threshold
@@ -42,7 +43,7 @@ def is_small(dev: Sequence[Document]) -> bool:
 def score_dev(predictor: Predictor, dev: Sequence[Document], doubt: bool) -> Report:
     """The report at the threshold that dev chooses, from one pass over it."""
     lowest, scorer = Scorer(), Scorer()
-    found = Model(predictor).judge(dev, lowest, LOWEST_THRESHOLD, in_full=False)
+    found = Model(predictor).judge(dev, lowest, Decoding(LOWEST_THRESHOLD), in_full=False)
     pairs = list(zip(dev, found, strict=True))
     threshold = choose_threshold(pairs, doubt)
     for gold, predicted in pairs:

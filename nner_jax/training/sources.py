@@ -1,7 +1,9 @@
-"""What a run learns from. The trainer takes its sources' batches in turn, and knows no kinds."""
+"""What a run learns from, and for how long. The trainer knows no kinds of sources."""
 
+import dataclasses
+import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple, Protocol
 
@@ -9,6 +11,7 @@ import numpy as np
 from jaxtyping import Float, UInt32, UInt64
 
 from nner_jax.batching import Examples, Labels, Lexicon, Plan, Rows, Targets, Words, pack
+from nner_jax.config import TrainConfig
 from nner_jax.document import Document
 from nner_jax.marking import Marking
 from nner_jax.scoring import USUAL_THRESHOLD
@@ -17,12 +20,16 @@ from nner_jax.text import TextRules
 # The share of its entities that a partial source is taken to leave unmarked. Near 1, nothing holds
 # a wrong guess back; so only inner names get such a share, and only if another source marks them.
 UNMARKED, UNMARKED_INSIDE = 0.5, 0.9
+log = logging.getLogger(__name__)
+
+# Powers of a batch's growth: how much higher the rate is, and how many fewer steps there are.
+RATE_POWER, STEPS_POWER = 0.4, 0.85
 
 
 class Pace(NamedTuple):
     """How long sources are learned, where the config does not say. Those of one pace share it."""
 
-    steps: int
+    steps: float
     least_epochs: int
     most_epochs: int
 
@@ -101,3 +108,54 @@ class Source:
 
     def courses(self, syllabus: Syllabus, packing: Packing) -> list[Course]:
         raise NotImplementedError
+
+
+def for_larger_batch(train: TrainConfig, growth: float) -> TrainConfig:
+    """Decay and averaging keep their effect over the run. docs/distributed.md has the result."""
+    faster, fewer = growth**RATE_POWER, growth**STEPS_POWER
+    return dataclasses.replace(
+        train,
+        epochs=round(train.epochs * growth / fewer),
+        learning_rate=train.learning_rate * faster,
+        encoder_learning_rate=train.encoder_learning_rate * faster,
+        warmup=max(train.warmup, min(train.warmup * growth**0.25, 0.5)),
+        weight_decay=train.weight_decay * fewer / faster,
+        average=train.average**fewer,
+    )
+
+
+class Timetable:
+    """Courses take turns, in the proportion of their steps."""
+
+    def __init__(
+        self, by_pace: Mapping[Pace, Sequence[Course]], train: TrainConfig, growth: float
+    ) -> None:
+        """The limits of `train` count for the first pace."""
+        self._shares: list[tuple[Course, int]] = []
+        for pace, courses in by_pace.items():
+            per_epoch = sum(course.batch_count for course in courses)
+            drawn = sum(course.batch_count * course.weight for course in courses)
+            steps = _steps(train, per_epoch, pace._replace(steps=pace.steps // growth**STEPS_POWER))
+            # Weights add steps, unless the config has set their number.
+            epochs = steps / (drawn if steps == train.max_steps else per_epoch)
+            self._shares += [(x, max(1, round(epochs * x.weight * x.batch_count))) for x in courses]
+            train = dataclasses.replace(train, epochs=0, max_steps=0)
+        self.steps = sum(steps for _, steps in self._shares)
+        shares = (f"{steps} at {course.batch_count} a pass" for course, steps in self._shares)
+        log.info("Steps for each source: %s", "; ".join(shares))
+
+    def batch(self, step: int) -> tuple[Examples, Rows]:
+        total = self.steps
+        for course, steps in self._shares[:0:-1]:
+            before, after = (each * steps // total for each in (step, step + 1))
+            if after > before:
+                return course.batch(before)
+            step, total = step - before, total - steps
+        return self._shares[0][0].batch(step)
+
+
+def _steps(train: TrainConfig, per_epoch: int, pace: Pace) -> int:
+    """The shorter of the two limits. With neither, small corpora get more epochs."""
+    limits = [limit for limit in (train.epochs * per_epoch, train.max_steps) if limit]
+    epochs = np.clip(math.ceil(pace.steps / per_epoch), pace.least_epochs, pace.most_epochs)
+    return min(limits, default=per_epoch * int(epochs))

@@ -11,7 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Rows
-from nner_jax.devices import AXIS, by_rows, full_precision, place_whole, replicated
+from nner_jax.devices import AXIS, Platform, by_rows, place_whole, replicated
 from nner_jax.layers.dropout import HASHED
 from nner_jax.layers.merging import apply_merge, plan_merge
 from nner_jax.network import Variables
@@ -45,7 +45,7 @@ class Stepper:
         self._experiment = experiment
         self._config = experiment.config.train
         self._optimizer = make_optimizer(self._config, experiment.total_steps)
-        self._mesh = mesh
+        self._mesh, self._platform = mesh, Platform.of(mesh, experiment.network.encoder.config)
         self.row_multiple = mesh.size * self._config.accumulate
         drawn = jax.eval_shape(self._draw, self._seed)
         self.merge = plan_merge(drawn, experiment.take_given_arrays())
@@ -63,8 +63,7 @@ class Stepper:
             return self._state_of(apply_merge(self._draw(seed), given))
 
         given = place_whole(self.merge.arrays, self._mesh)
-        state: State = jax.jit(initial, out_shardings=self.shardings)(given, self._seed)
-        return state
+        return jax.jit(initial, out_shardings=self.shardings)(given, self._seed)
 
     @property
     def _seed(self) -> np.int32:
@@ -74,7 +73,8 @@ class Stepper:
         experiment = self._experiment
         batch = experiment.examples.batch(Rows(experiment.row_length, [[]]))
         key = jax.random.fold_in(jax.random.key(seed), 2**31)  # No step has this number.
-        drawn = experiment.network.init(key, jax.tree.map(jnp.asarray, batch), method="loss")
+        batch = jax.tree.map(jnp.asarray, batch)._replace(platform=self._platform)
+        drawn = experiment.network.init(key, batch, method="loss")
         return flatten_dict({name: drawn[name] for name in drawn if name != "losses"}, sep="/")
 
     def _state_of(self, arrays: dict[str, Array]) -> State:
@@ -100,7 +100,7 @@ class Stepper:
         self, state: State, batch: Batch, seed: Int[Array, ""], stop: Bool[Array, " devices"]
     ) -> tuple[State, Outcome]:
         key = jax.random.fold_in(jax.random.key(seed), state.step)
-        with full_precision():
+        with self._platform.tracing():
             loss, gradients = self._gradients(state, batch, key)
         updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
@@ -120,12 +120,11 @@ class Stepper:
             # Whole parameters at their use make the compiler move weights, not activations.
             variables = {"params": params, "constants": state.constants}
             variables = jax.lax.with_sharding_constraint(variables, replicated(self._mesh))
-            keys = {"dropout": key}
+            keys, rows = {"dropout": key}, rows._replace(platform=self._platform)
             if self._experiment.rules.hashed_dropout:
                 keys[HASHED] = jax.random.fold_in(key, 1)
-            loss, _ = self._experiment.network.apply(
-                variables, rows, rngs=keys, method="loss", mutable="losses"
-            )
+            network = self._experiment.network
+            loss, _ = network.apply(variables, rows, rngs=keys, method="loss", mutable="losses")
             return loss / words
 
         parts = self._config.accumulate

@@ -11,7 +11,7 @@ import numpy as np
 
 from nner_jax import model_folder
 from nner_jax.batching import Labels, split_documents
-from nner_jax.batching.answers import Answers
+from nner_jax.batching.targets import Answers
 from nner_jax.config import Config
 from nner_jax.config.entries import listed, source_names
 from nner_jax.config.schema import Entry
@@ -21,7 +21,7 @@ from nner_jax.document import Document, split_by_size
 from nner_jax.errors import InputError
 from nner_jax.inference import Model, load_predictors
 from nner_jax.marking import marking_of
-from nner_jax.overlaps import loosest
+from nner_jax.nesting import loosest
 from nner_jax.training.copies import RULES, Copies
 from nner_jax.training.holdout import sentences_of
 from nner_jax.training.lessons import Lessons

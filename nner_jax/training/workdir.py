@@ -1,6 +1,7 @@
 """A workdir belongs to one experiment, and to one run of it at a time."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import zlib
@@ -8,12 +9,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import filelock
+import jax
 from etils import epath
 
 from nner_jax.config import Config, flatten, validate
 from nner_jax.config.schema import SOURCES
 from nner_jax.config.validation import settings_to_save
 from nner_jax.config.versions import FORMAT_VERSION, Command, as_begun, check_version, completed
+from nner_jax.devices import Platform, mesh_of
 from nner_jax.errors import InputError
 from nner_jax.files import children, is_local, remove_partial_files, write_whole
 
@@ -22,6 +25,8 @@ from nner_jax.files import children, is_local, remove_partial_files, write_whole
 _FREE_KEYS: tuple[str, ...] = ("data.", "init_from", "teacher", "preview", "encoder.rematerialize")
 _FREE_KEYS += ("train.checkpoint_every", "train.log_every", "train.shard_parameters")
 _VECTORS = "the content of encoder.vectors"
+# A released `genia` had other weights, of the same shapes and words. Runs from it still resume.
+_RENEWED = "921d5060791679ad", "2241accbb055e8bf"
 SHARDS = "text-shards"
 _OUTPUTS = ("checkpoints", "folds", "model", "results.json", "metrics.jsonl", SHARDS)
 
@@ -54,10 +59,17 @@ def read_record(workdir: epath.Path) -> Record | None:
 def resumed(workdir: epath.Path, config: Config, command: Command) -> Record:
     """The run that a command means here, still without its fingerprints."""
     if not (earlier := read_record(workdir)):
-        return Record(FORMAT_VERSION, config, {}, command)
+        slots = Platform.of(mesh_of(jax.devices()), config.encoder).training_slots
+        return Record(FORMAT_VERSION, with_slots(config, slots), {}, command)
+    config = with_slots(config, earlier.config.batch.slots)
     config = as_begun(config, command, earlier.config, earlier.version, earlier.command)
     # An older run's command is not known, and this one must not be taken for it.
     return Record(earlier.version, config, {}, earlier.command)
+
+
+def with_slots(config: Config, usual: int) -> Config:
+    batch = dataclasses.replace(config.batch, slots=config.batch.slots or usual)
+    return dataclasses.replace(config, batch=batch)
 
 
 def lock(workdir: epath.Path, until: contextlib.ExitStack) -> None:
@@ -88,11 +100,8 @@ def claim(workdir: epath.Path, run: Record) -> None:
         before, now = _identity(earlier), _identity(run)
         if _VECTORS in before and _VECTORS in now:  # Their file may have moved.
             del now["encoder.vectors"]
-        changes = [
-            f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
-            for key in sorted(before.keys() & now.keys())
-            if before[key] != now[key]
-        ]
+        keys = sorted(key for key in before.keys() & now.keys() if before[key] != now[key])
+        changes = [f"{key} was {before[key]!r} and is now {now[key]!r}" for key in keys]
         if changes:
             raise InputError(
                 f"{workdir}: it holds a different run: {'; '.join(changes)}. "
@@ -123,9 +132,8 @@ def _identity(run: Record) -> dict[str, Any]:
     settings = flatten(settings_to_save(run.config))
     fixed = {key: value for key, value in settings.items() if not key.startswith(_FREE_KEYS)}
     fixed["data.folds"] = run.config.data.folds
-    fixed |= {
-        f"the model in {key}": run.corpus.get(key, "none") for key in ("init_from", "teacher")
-    }
+    for key in ("init_from", "teacher"):
+        fixed[f"the model in {key}"] = run.corpus.get(key, "none").replace(*_RENEWED)
     fixed["the list in data.names"] = run.corpus.get("names", "none")
     fixed |= {_VECTORS: run.corpus["vectors"]} if "vectors" in run.corpus else {}
     return fixed | {f"the corpus in data.{split}": run.corpus.get(split) for split in SOURCES}

@@ -14,12 +14,11 @@ from nner_jax.formats.offsets import Habits
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import texts, tokens, tools
 from nner_jax.formats.records.copies import Copy
-from nner_jax.formats.records.shapes import normalised
+from nner_jax.formats.records.shapes import is_record, normalised, unwrapped
 from nner_jax.formats.records.spans import Path, Spans, is_accepted, is_span, is_span_like
 from nner_jax.formats.records.stream import Placed, json_records
 from nner_jax.formats.records.strings import Strings, find_strings, located
 from nner_jax.formats.records.tools import TOKEN_TOOLS, TOOLS
-from nner_jax.formats.records.wrappers import is_record, unwrapped
 from nner_jax.formats.text_stream import Text
 from nner_jax.text.tokeniser import is_inside_word
 
@@ -77,9 +76,8 @@ class _Reader:
             return self._ours(record, source)
         if record.get("offsets") == "utf16" and not reading.offsets:  # As we write for doccano.
             source = source._replace(reading=dataclasses.replace(reading, offsets="utf16"))
-        tool = self._tools.get(outline) or (
-            reading.format if reading.format in TOOLS else tools.tool_of(record)
-        )
+        stated = reading.format in TOOLS and reading.format
+        tool = self._tools.get(outline) or stated or tools.tool_of(record)
         self._habits.usually_code_points = tool in ("jsonl", "prodigy") or "ents" in record
         spans = self._spans(record, source)
         if tool == "prodigy" and not is_accepted(record, source):
@@ -159,7 +157,7 @@ class _Reader:
         fields = {key: value for key, value in fields.items() if key not in strings.keys}
         key = texts.text_key(fields, spans.mentions, source, self._text_key)
         tokens_key = texts.token_key(record)
-        by_token = bool(tokens_key) and self._counts_tokens(
+        by_token = tokens_key and self._counts_tokens(
             record, fields.get(key), tokens_key, spans, tool
         )
         if reading.purpose == "texts":

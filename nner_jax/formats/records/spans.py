@@ -106,9 +106,8 @@ class Spans:
             return items
         finished = finished_annotations(items)
         if len(finished) > 1:
-            self.source.note(
-                "tasks with several annotations, of which the ground truth or last counts"
-            )
+            kind = "tasks with several annotations, of which the ground truth or last counts"
+            self.source.note(kind)
         return ([each for each in finished if each.get("ground_truth")] or finished)[-1:]
 
     def _read(self, item: Any, path: Path, expected: bool, sentence: int | None) -> bool:

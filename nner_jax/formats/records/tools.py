@@ -42,11 +42,8 @@ def tool_of(record: Record) -> str:
 
 def imported_fields(record: Record) -> Record:
     """Where the text is: Label Studio keeps the imported columns in "data"."""
-    is_task = isinstance(record.get("data"), dict) and (
-        "text" not in record or "annotations" in record
-    )
-    fields: Record = record["data"] if is_task else record
-    return fields
+    may_be_task = "text" not in record or "annotations" in record
+    return record["data"] if may_be_task and isinstance(record.get("data"), dict) else record
 
 
 def is_unannotated(task: Record, tool: str) -> bool:

@@ -1,11 +1,11 @@
-"""Keeps compiled steps between runs. It changes the whole process, so only the command line asks.
+"""Settings that save time. They change the whole process, so only the command line asks."""
 
-JAX's cache never replaces a damaged entry, and its own limit on size stops all writes once a killed
-process has left an entry without its time stamp. So both are seen to here.
-"""
-
+import atexit
 import contextlib
+import ctypes
+import gc
 import os
+import platform
 import re
 import warnings
 from pathlib import Path
@@ -13,12 +13,33 @@ from typing import Any
 
 from nner_jax.files import cache_dir
 
+_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
+_MOST_CORES = 16  # With more, threads would queue for the single arena.
 MOST_BYTES = 1_000_000_000
 _DAMAGED = re.compile(r"Error reading persistent compilation cache entry for '([\w.<>-]+)'")
 
 
+def keep_freed_memory() -> None:
+    """Otherwise every step on a CPU pays to have its scratch space mapped and zeroed again."""
+    if platform.libc_ver()[0] == "glibc" and (os.cpu_count() or 1) <= _MOST_CORES:
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_ARENA_MAX, 1)  # Only the main arena can hold blocks of any size.
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_TRIM_THRESHOLD, -1)  # Never: a large model frees more than an int can state.
+
+
+def collect_garbage_seldom() -> None:
+    """Python would walk through all of JAX's objects several times at the start, and at the end."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def cache_compilations() -> None:
-    """Call it before JAX is imported, and on one host only. A user's own cache is left alone."""
+    """Call it before JAX is imported, and on one host only. A user's own cache is left alone.
+
+    JAX never replaces a damaged entry, and its own limit on size stops all writes once a killed
+    process has left an entry without its time stamp. So both are seen to here.
+    """
     if os.environ.get("JAX_COMPILATION_CACHE_DIR"):
         return
     folder = cache_dir() / "compiled"
