@@ -183,7 +183,8 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
             return None
         if (starts[0], ends[-1]) != (0, len(covered)):
             source.note("entities with edge spaces, trimmed", covered)
-            mention = mention._replace(start=mention[0] + starts[0], end=mention[0] + ends[-1])
+            start, end = mention.start + starts[0], mention.start + ends[-1]
+            mention = mention._replace(start=start, end=end)
     start, end, label, _, score, _, head, parse, kb_id = mention
     if head and not start <= head[0] < head[1] <= end:
         source.note("heads that lie outside their entity, left out", text[start:end])

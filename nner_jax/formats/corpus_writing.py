@@ -60,8 +60,8 @@ def write_columns(documents: Iterable[Document], output: str, notes: Notes) -> N
                 for start, cells in zip(starts, rows, strict=True):
                     cells.insert(1, document.tags[max(0, bisect_left(given, start + 1) - 1)])
             stream.write("\t".join(["-DOCSTART-"] + ["O"] * (tagged + depth)) + "\n\n")
-            edges = sorted({0, len(rows)} | sentence_breaks(document, starts, True))
-            for first, stop in pairwise(edges):
+            breaks = sentence_breaks(document, starts, keep_entities_whole=True)
+            for first, stop in pairwise(sorted({0, len(rows)} | breaks)):
                 stream.writelines("\t".join(cells) + "\n" for cells in rows[first:stop])
                 stream.write("\n")
 

@@ -88,9 +88,8 @@ def serve(load: Callable[[], Finder], host: str, port: int) -> None:
 def _bound(host: str, port: int) -> socket.socket:
     """Takes the port at once. Connections are refused until the model is compiled."""
     try:
-        family, kind, protocol, _, address = socket.getaddrinfo(host, port, 0, socket.SOCK_STREAM)[
-            0
-        ]
+        addresses = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, kind, protocol, _, address = addresses[0]
         if port > 65535:
             raise OverflowError("a port is at most 65535")
         listener = socket.socket(family, kind, protocol)
