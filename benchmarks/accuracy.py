@@ -13,12 +13,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from absl import app, flags
+from absl import app
 
+from benchmarks.running import WORKDIR, chosen, peak_bytes, percent, table_row
 from benchmarks.tables import TABLES, Row, Table
-from nner_jax.files import as_path, write_whole
+from nner_jax.system.atomic import write_whole
+from nner_jax.system.paths import as_path
 
-WORKDIR = flags.DEFINE_string("workdir", "runs/tables", "holds a workdir for each run")
 Outcome = Mapping[str, Any]  # A run's results.json, and its cost.
 
 
@@ -27,7 +28,8 @@ def train(row: Row, seed: int, workdir: Path) -> Outcome:
 
     The cost is known only for a run that went from start to end in one call.
     """
-    record, is_new = workdir / "cost.json", not (workdir / "checkpoints").exists()
+    record = workdir / "cost.json"
+    is_new = not (workdir / "checkpoints").exists()
     overrides = {**row.overrides, "seed": seed}
     command = [sys.executable, "-m", "nner_jax.main", f"--config={row.config}"]
     command += [f"--config.{key}={value}" for key, value in overrides.items()]
@@ -38,7 +40,7 @@ def train(row: Row, seed: int, workdir: Path) -> Outcome:
     if process.returncode:
         sys.exit(f"{workdir}: training failed with status {process.returncode}.")
     if is_new:
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = peak_bytes(usage)
         cost = {"minutes": (time.perf_counter() - started) / 60, "gigabytes": peak / 1e9}
         write_whole(as_path(record), json.dumps(cost).encode())
     results: dict[str, Any] = json.loads((workdir / "results.json").read_text())
@@ -46,33 +48,31 @@ def train(row: Row, seed: int, workdir: Path) -> Outcome:
 
 
 def markdown(table: Table, workdir: Path) -> Iterator[str]:
-    lines = [["Run", *table.columns], ["---"] * (1 + len(table.columns))]
+    yield table_row("Run", *table.columns)
+    yield table_row("---", *("---" for _ in table.columns))
     for row in table.rows:
         outcomes = [train(row, seed, workdir / f"{row.name}-{seed}") for seed in range(row.seeds)]
-        lines.append([row.name, *(_cell(outcomes, path) for path in table.columns.values())])
-    return (f"| {' | '.join(line)} |" for line in lines)
+        yield table_row(row.name, *(_cell(outcomes, path) for path in table.columns.values()))
 
 
 def _cell(outcomes: Sequence[Outcome], path: str) -> str:
     """The mean over the seeds. An F1 lists them too."""
     values: list[Any] = list(outcomes)
     for key in path.split("."):
-        values = [value.get(key) for value in values]
-    values = [value for value in values if value is not None]
+        values = [value[key] for value in values if value.get(key) is not None]
     if not values:
         return ""
+    mean = statistics.mean(values)
     if not path.endswith(("precision", "recall", "f1")):
-        return f"{statistics.mean(values):.3g}"
-    mean, each = f"{100 * statistics.mean(values):.2f}", [f"{100 * x:.2f}" for x in values]
-    return f"{mean} ({', '.join(each)})" if len(values) > 1 and path.endswith("f1") else mean
+        return f"{mean:.3g}"
+    if len(values) == 1 or not path.endswith("f1"):
+        return percent(mean, 2)
+    return f"{percent(mean, 2)} ({', '.join(percent(value, 2) for value in values)})"
 
 
 def main(argv: Sequence[str]) -> None:
-    names = argv[1:] or list(TABLES)
-    if unknown := [name for name in names if name not in TABLES]:
-        raise app.UsageError(f"unknown table {unknown[0]}. Choose from {', '.join(TABLES)}.")
-    for name in names:
-        print(name, "", *markdown(TABLES[name], Path(WORKDIR.value)), "", sep="\n", flush=True)
+    for name, table in chosen(TABLES, argv).items():
+        print(name, "", *markdown(table, Path(WORKDIR.value)), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from operator import truediv
 from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import Work, alternate, best_of, spread
+from nner_jax.system.process import cache_compilations, keep_freed_memory
 
 SENTENCE = "The IL-2 gene is active in T cells."
 _COLD_SPACY = """
@@ -41,10 +43,14 @@ def cold_start(models: dict[str, str], rounds: int) -> dict[str, Any]:
         subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
         return time.perf_counter() - started
 
-    commands = ours, ["-c", _COLD_SPACY, models["spacy"], SENTENCE]
-    turns = [list(map(seconds, commands)) for _ in range(rounds + 1)][1:]
-    columns = zip(("ours_seconds", "spacy_seconds"), zip(*turns, strict=True), strict=True)
-    return {name: spread(x) for name, x in columns} | {"ratio": spread(b / a for a, b in turns)}
+    theirs = ["-c", _COLD_SPACY, models["spacy"], SENTENCE]
+    turns = [(seconds(ours), seconds(theirs)) for _ in range(rounds + 1)][1:]
+    our_seconds, their_seconds = zip(*turns, strict=True)
+    return {
+        "ours_seconds": spread(our_seconds),
+        "spacy_seconds": spread(their_seconds),
+        "ratio": spread(map(truediv, their_seconds, our_seconds)),
+    }
 
 
 @contextlib.contextmanager
@@ -68,17 +74,14 @@ def _workers(side: str, folder: str, texts: Path, cores: int) -> Iterator[Work]:
 
 
 def _serve(side: str, folder: str, path: str) -> None:
-    from nner_jax.process import keep_freed_memory
 
     keep_freed_memory()
     texts = json.loads(Path(path).read_text())
     if side != "spacy":
-        import nner_jax
-        from benchmarks.ours import predicting
-        from nner_jax.process import cache_compilations
+        cache_compilations()  # Before JAX is imported.
+        from benchmarks.ours import predicting, predictor_of
 
-        cache_compilations()
-        work = predicting(nner_jax.load(folder), texts)
+        work = predicting(predictor_of(folder), texts)
     else:
         import spacy
 

@@ -5,29 +5,32 @@ python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
 The parts are start, teacher, draws and curve. They need bc5cdr/ in NNER_DATA_DIR.
 """
 
-import os
 import random
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from absl import app, flags
+from absl import flags
 
 import nner_jax
-from benchmarks.accuracy import WORKDIR, Outcome, train
+from benchmarks.accuracy import Outcome, train
+from benchmarks.running import WORKDIR, data, run_parts
 from benchmarks.tables import Row
+from nner_jax.core.notes import Notes
+from nner_jax.evaluation.thresholds import curve_of, recognise_all
 from nner_jax.formats import write_documents
-from nner_jax.notes import Notes
-from nner_jax.scoring import LOWEST_THRESHOLD, choose_threshold
+from nner_jax.pipeline.loading import load_pipeline
 
 PICTURE = flags.DEFINE_string("picture", "docs/learning_curve.svg", "where to draw the curve")
-CORPUS = Path(os.environ.get("NNER_DATA_DIR", ""), "bc5cdr")
+CORPUS = data("bc5cdr")
 TEST = CORPUS / "test.tsv.gz"
 STARTS = {"scratch": {}, "genia": {"init_from": "genia"}}
 DRAWS = {50: 3, 200: 3, 1000: 1}  # By the number of sentences.
 
 
-def run(name: str, source: Path, seed: int, overrides: dict) -> tuple[Outcome, Path]:
+def run(
+    name: str, source: Path, seed: int, overrides: Mapping[str, object]
+) -> tuple[Outcome, Path]:
     workdir = Path(WORKDIR.value, f"{name}-{seed}")
     row = Row(name, "custom", {"data.train": source, "data.test": TEST, **overrides})
     return train(row, seed, workdir), workdir
@@ -46,7 +49,8 @@ def start() -> Iterator[str]:
     scores = [run("start", source, seed, STARTS["genia"])[0]["test"]["f1"] for seed in range(3)]
     yield f"init_from=genia: test F1 {statistics.mean(scores):.2%} of {scores}"
     kept, workdir = run("keep", source, 0, STARTS["genia"] | {"keep_labels": True})
-    before, after = (nner_jax.evaluate("genia:test", nner_jax.load(x)) for x in (None, workdir))
+    before = nner_jax.evaluate("genia:test", "genia")
+    after = nner_jax.evaluate("genia:test", workdir)
     yield f"keep_labels: test F1 {kept['test']['f1']:.2%}"
     yield f"  on GENIA's test set {after['f1']:.2%}, and before {before['f1']:.2%}"
 
@@ -61,14 +65,18 @@ def teacher() -> Iterator[str]:
 
 
 def draws() -> Iterator[str]:
-    gold, held, losses = nner_jax.read(TEST), 0, []
+    gold = nner_jax.read(TEST)
+    held = 0
+    losses = []
     for seed in range(10):
         outcome, workdir = run_draw("scratch", 200, seed)
-        model, dev, test = nner_jax.load(workdir), outcome["dev"], outcome["test"]["f1"]
-        pairs = zip(gold, model.predict(gold, threshold=LOWEST_THRESHOLD), strict=True)
-        best = nner_jax.evaluate(gold, model, threshold=choose_threshold(pairs, doubt=False))["f1"]
+        dev = outcome["dev"]
+        test = outcome["test"]["f1"]
+        on_test = curve_of(recognise_all(load_pipeline([workdir / "model"]), gold))
+        best = max(counts.f1 for counts in on_test.counts().values())
         low, high = dev["f1_interval"]
-        held += low <= test <= high
+        if low <= test <= high:
+            held += 1
         losses.append(best - test)
         yield f"dev {dev['f1']:.1%} ({low:.1%} to {high:.1%}), test {test:.1%}, at best {best:.1%}"
     yield f"the interval holds the test score in {held} of 10 draws"
@@ -84,11 +92,13 @@ def curve() -> Iterator[str]:
             size: [100 * run_draw(start, size, seed)[0]["test"]["f1"] for seed in range(count)]
             for size, count in DRAWS.items()
         }
-        means = [statistics.mean(each) for each in scores.values()]
+        means = list(map(statistics.mean, scores.values()))
         (line,) = axes.plot(list(scores), means, marker="o", label=label)
-        for (size, each), mean in zip(scores.items(), means, strict=True):
-            axes.vlines(size, min(each), max(each), line.get_color())
-            yield f"{label}, {size} sentences: {mean:.1f} ({min(each):.1f} to {max(each):.1f})"
+        for size, mean in zip(scores, means, strict=True):
+            lowest = min(scores[size])
+            highest = max(scores[size])
+            axes.vlines(size, lowest, highest, line.get_color())
+            yield f"{label}, {size} sentences: {mean:.1f} ({lowest:.1f} to {highest:.1f})"
     axes.set(xscale="log", xlabel="annotated sentences", ylabel="BC5CDR test F1")
     axes.set_xticks(list(DRAWS), map(str, DRAWS))
     axes.minorticks_off()
@@ -98,17 +108,5 @@ def curve() -> Iterator[str]:
         axes.figure.savefig(PICTURE.value, metadata={"Date": None})
 
 
-PARTS = {part.__name__: part for part in (start, teacher, draws, curve)}
-
-
-def main(argv: Sequence[str]) -> None:
-    names = argv[1:] or list(PARTS)
-    if unknown := [name for name in names if name not in PARTS]:
-        raise app.UsageError(f"unknown part {unknown[0]}. Choose from {', '.join(PARTS)}.")
-    for name in names:
-        for line in PARTS[name]():
-            print(line, flush=True)
-
-
 if __name__ == "__main__":
-    app.run(main)
+    run_parts(start, teacher, draws, curve)

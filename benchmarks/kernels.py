@@ -10,30 +10,35 @@ import torch
 import transformers
 from flax.traverse_util import unflatten_dict
 
+from benchmarks.running import in_groups
 from benchmarks.timing import Work, alternate, best_of
 from nner_jax import Document
-from nner_jax.batching import Examples, Lexicon, pack, split_documents
+from nner_jax.batching import Batch, Examples, Lexicon, pack
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.config import TransformerConfig, resolve
-from nner_jax.devices import USUAL_SLOTS, Platform, mesh_of
-from nner_jax.encoders.transformer import TransformerEncoder
+from nner_jax.devices.mesh import mesh_of
+from nner_jax.devices.platform import USUAL_SLOTS, Platform
 from nner_jax.inference.predictor import STEPS_AT_ONCE
-from nner_jax.layers.recurrence import BiLstm
+from nner_jax.nn.encoders import TransformerEncoder
+from nner_jax.nn.layers.recurrence import BiLstm
+from nner_jax.text import Words, split_documents
 
 ROW_LENGTH = 64  # What GENIA's sentences choose.
 
 
 def lstm(documents: Sequence[Document], rounds: int, precision: str) -> dict[str, Any]:
     """Forward, and backward to the weights and the inputs, at rbm_genia's sizes."""
-    config, words = resolve("rbm_genia", {}).encoder, split_documents(documents)
+    config = resolve("rbm_genia", {}).encoder
+    words = split_documents(documents)
     size = config.word_size + 2 * config.character_size + config.affix_size
     total = len(words.forms)
     random = np.random.default_rng(0)
-    batches = [
-        (jax.device_put(random.standard_normal((*b.segments.shape, size), np.float32)), b.segments)
-        for b in _batches(words, Vocabulary.of(words, True, 1), USUAL_SLOTS // ROW_LENGTH)
-    ]
-    layer, dtype = BiLstm(size, config.hidden_size, _platform(precision)), getattr(torch, precision)
+    vocabulary = Vocabulary.of(words, lowercase=True, character_window=1)
+    batches = []
+    for batch in _batches(words, vocabulary, USUAL_SLOTS // ROW_LENGTH):
+        vectors = random.standard_normal((*batch.segments.shape, size), np.float32)
+        batches.append((jax.device_put(vectors), batch.segments))
+    layer = BiLstm(size, config.hidden_size, _platform(precision))
     params = layer.init(jax.random.key(0), *batches[0])
     gradient = jax.jit(jax.grad(lambda *inputs: (layer.apply(*inputs) ** 2).sum(), (0, 1)))
 
@@ -42,11 +47,12 @@ def lstm(documents: Sequence[Document], rounds: int, precision: str) -> dict[str
             jax.block_until_ready(gradient(params, *batch))  # A training step waits for the last.
         return total
 
+    dtype = getattr(torch, precision)
     oracle = torch.nn.LSTM(size, config.hidden_size, bidirectional=True, dtype=dtype)
     lengths = np.sort(np.diff(words.sentence_edges))
 
     def theirs(batch_size: int) -> Work:
-        groups = [lengths[at : at + batch_size] for at in range(0, len(lengths), batch_size)]
+        groups = in_groups(lengths, batch_size)
         inputs = [
             torch.randn(group.max(), len(group), size, dtype=dtype, requires_grad=True)
             for group in groups
@@ -65,13 +71,14 @@ def lstm(documents: Sequence[Document], rounds: int, precision: str) -> dict[str
 
 def transformer(documents: Sequence[Document], rounds: int, precision: str) -> dict[str, Any]:
     """MiniLM's forward pass. Ours also pools the pieces to words."""
-    config, words = TransformerConfig(precision=precision), split_documents(documents)
+    config = TransformerConfig(precision=precision)
+    words = split_documents(documents)
     encoder, arrays = TransformerEncoder.create(config, words)
     variables = jax.device_put(unflatten_dict(arrays, sep="/"))
     platform = _platform(precision)
     batches = _batches(words, encoder.lexicon, platform.prediction_slots // ROW_LENGTH)
     forward = jax.jit(
-        lambda weights, x: encoder.apply(weights, x._replace(platform=platform), False)
+        lambda weights, batch: encoder.apply(weights, batch._replace(platform=platform), False)
     )
 
     def ours() -> int:
@@ -91,8 +98,10 @@ def transformer(documents: Sequence[Document], rounds: int, precision: str) -> d
     sentences.sort(key=len)
 
     def theirs(batch_size: int) -> Work:
-        groups = [sentences[at : at + batch_size] for at in range(0, len(sentences), batch_size)]
-        inputs = [torch.nn.utils.rnn.pad_sequence(g, batch_first=True).long() for g in groups]
+        inputs = [
+            torch.nn.utils.rnn.pad_sequence(group, batch_first=True).long()
+            for group in in_groups(sentences, batch_size)
+        ]
 
         def work() -> int:
             with torch.inference_mode():
@@ -110,6 +119,6 @@ def _platform(precision: str) -> Platform:
     return Platform.of(mesh_of(jax.devices()[:1]), TransformerConfig(precision=precision))
 
 
-def _batches(words: Any, lexicon: Lexicon, rows: int) -> list[Any]:
+def _batches(words: Words, lexicon: Lexicon, rows: int) -> list[Batch]:
     examples = Examples(words, lexicon)
     return list(map(examples.batch, pack(examples.passages.slots, ROW_LENGTH, rows).batches()))

@@ -3,44 +3,48 @@
 python -m benchmarks.mean MODEL MODEL ...
 """
 
-import dataclasses
 import sys
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import nner_jax
-from nner_jax import Document, Entity
-from nner_jax.nesting import compatible
-from nner_jax.process import keep_freed_memory
-from nner_jax.scoring import LOWEST_THRESHOLD, choose_threshold, score_predictions
-from nner_jax.training.teachers import LEAST_PROBABILITY
+from benchmarks.running import percent, set_up_process, table_row
+from nner_jax.core.document import Document, Key
+from nner_jax.evaluation.thresholds import curve_of, score_at
+from nner_jax.pipeline import Pipeline
+from nner_jax.pipeline.loading import load_pipeline
+from nner_jax.pipeline.recognisers import Candidate, Recognised
+from nner_jax.sources.teachers import mean_probabilities
+from nner_jax.storage.locating import locate
 
 
-def mean(answers: Sequence[Document], threshold: float) -> Document:
-    """Of the models' answers for one text."""
-    scores: defaultdict[tuple[int, int, str], float] = defaultdict(float)
-    for entity in (entity for answer in answers for entity in answer.entities):
-        scores[entity.key] += (entity.score or 0) / len(answers)
-    kept, text = {key: x for key, x in scores.items() if x > threshold}, answers[0].text
-    entities = [Entity(*key, text[key[0] : key[1]], score) for key, score in kept.items()]
-    nested = compatible(entities, list(kept.values()), "nested")
-    return dataclasses.replace(answers[0], entities=nested)
+def recognise_together(teachers: Sequence[Pipeline], gold: Sequence[Document]) -> list[Recognised]:
+    """The teachers' soft labels as candidates, which the stages treat as the first model's."""
+    network = teachers[0].networks[0]
+    recognised = []
+    for document, soft_labels in zip(gold, mean_probabilities(teachers, gold), strict=True):
+        scores: Counter[Key] = Counter()
+        for start, end, labels, probability in soft_labels:
+            scores.update({(start, end, label): probability for label in labels})
+        candidates = [
+            Candidate(start, end, label, document.text[start:end], score, network=network)
+            for (start, end, label), score in scores.items()
+        ]
+        recognised.append(Recognised(document, candidates))
+    return recognised
 
 
 def main() -> None:
-    keep_freed_memory()
-    models, threshold = [nner_jax.load(name) for name in sys.argv[1:]], 0.0
-    for split in ("dev", "test"):
-        gold = nner_jax.read(f"genia_abstracts:{split}")
-        found = (x.predict(gold, threshold=LEAST_PROBABILITY, overlap="any") for x in models)
-        answers = list(zip(*found, strict=True))
-        if split == "dev":
-            weakest = (mean(each, LOWEST_THRESHOLD) for each in answers)
-            threshold = choose_threshold(zip(gold, weakest, strict=True))
-        report, _ = score_predictions(gold, [mean(each, threshold) for each in answers])
+    set_up_process()
+    teachers = [load_pipeline([locate(name)]) for name in sys.argv[1:]]
+    dev = recognise_together(teachers, nner_jax.read("genia_abstracts:dev"))
+    test = recognise_together(teachers, nner_jax.read("genia_abstracts:test"))
+    threshold = curve_of(dev).best_threshold()
+    for split, recognised in {"dev": dev, "test": test}.items():
+        report = score_at(recognised, threshold)
         scores = [report[key] for key in ("precision", "recall", "f1")]
         scores.append(report["by_nesting"]["nested"]["f1"])
-        print(split, threshold, *(f"{100 * x:.2f}" for x in scores), sep=" | ", flush=True)
+        print(table_row(split, threshold, *(percent(share, 2) for share in scores)))
 
 
 if __name__ == "__main__":

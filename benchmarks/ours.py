@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 from unittest import mock
@@ -10,17 +9,20 @@ from unittest import mock
 import jax
 import numpy as np
 
-import nner_jax
 from benchmarks.timing import Work, alternate
 from nner_jax import Document
 from nner_jax.batching import Batch, Rows
 from nner_jax.config import resolve
-from nner_jax.config.validation import Decoding
-from nner_jax.devices import Platform, mesh_of, place_batch
-from nner_jax.heads import ScoredSpans
-from nner_jax.inference import Model, Predictor
+from nner_jax.devices.mesh import mesh_of, place_batch
+from nner_jax.devices.platform import Platform
+from nner_jax.evaluation.judging import score
+from nner_jax.inference import Predictor, load_predictors
+from nner_jax.nn.heads import ScoredSpans
+from nner_jax.pipeline import Options, Pipeline
+from nner_jax.pipeline.model import Model
+from nner_jax.sources.annotations import Annotations
+from nner_jax.storage.locating import locate
 from nner_jax.text import count_words
-from nner_jax.training.annotations import Annotations
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
 
@@ -40,16 +42,17 @@ class Trainee:
 
     def train(self, steps: int) -> int:
         """Builds batches and takes steps; returns the number of words."""
+        batches = map(self._experiment.batch, range(self._step, self._step + steps))
         self._step += steps
-        return self._take(
-            self._experiment.batch(x)[1] for x in range(self._step - steps, self._step)
-        )
+        return self._take(rows for _, rows in batches)
 
     def compile(self) -> None:
-        self._take({rows.width: rows for rows in self._experiment.plan.batches()}.values())
+        one_of_each_width = {rows.width: rows for rows in self._experiment.plan.batches()}
+        self._take(one_of_each_width.values())
 
     def _take(self, batches: Iterable[Rows]) -> int:
-        examples, words = self._experiment.examples, 0
+        examples = self._experiment.examples
+        words = 0
         for rows in batches:
             batch = place_batch(examples, rows, self._mesh)
             self._state, _ = self._stepper.step(self._state, batch, np.int32(0), np.zeros(1, bool))
@@ -57,11 +60,10 @@ class Trainee:
         jax.block_until_ready(self._state)
         return int(words)
 
-    def finish_epoch(self, threshold: float) -> Model:
-        experiment = self._experiment
-        self.train(max(0, experiment.total_steps - self._step))
+    def finish_epoch(self, threshold: float) -> Predictor:
+        self.train(max(0, self._experiment.total_steps - self._step))
         variables = jax.tree.map(jax.numpy.copy, self._state.variables)
-        return Model(experiment.predictor(variables, threshold, self._mesh))
+        return self._experiment.predictor(variables, threshold, self._mesh)
 
 
 def in_precision(predictor: Predictor, precision: str) -> Predictor:
@@ -70,12 +72,12 @@ def in_precision(predictor: Predictor, precision: str) -> Predictor:
     return dataclasses.replace(predictor, network=predictor.network.clone(encoder=encoder))
 
 
-def predicting(model: Model, texts: Sequence[str | Document], **options: float) -> Work:
+def predicting(predictor: Predictor, texts: Sequence[str | Document], **options: float) -> Work:
     words = sum(count_words(text if isinstance(text, str) else text.text) for text in texts)
 
     def work() -> int:
         # A copy has an empty cache of words, as if the text were new.
-        Model(dataclasses.replace(model.predictor)).predict(texts, **options)
+        Model(Pipeline.of([dataclasses.replace(predictor)])).predict(texts, **options)
         return words
 
     return work
@@ -90,18 +92,20 @@ class _Idle(Predictor):
         segments = np.asarray(batch.segments)
         first = np.broadcast_to(np.arange(segments.shape[1]), segments.shape)
         probabilities = np.zeros((*segments.shape, len(self.labels.classes)), np.float32)
-        probabilities[:, ::12, 0] = 0.9 * (segments[:, ::12] > 0)
+        probabilities[:, ::12, 0] = np.where(segments[:, ::12] > 0, 0.9, 0)
         return ScoredSpans(first, first, probabilities, np.zeros(len(segments), int))
 
 
 def host_alone(texts: Sequence[str], rounds: int) -> dict[str, Any]:
     """Words a second from strings to documents: in one process, and with one more to tokenise."""
-    own = nner_jax.load("english").predictor
-    model = Model(_Idle(*(getattr(own, field.name) for field in dataclasses.fields(own))))
+    english = predictor_of("english")
+    values = {field.name: getattr(english, field.name) for field in dataclasses.fields(english)}
+    pipeline = Pipeline.of([_Idle(**values)])
     words = sum(map(count_words, texts))
 
     def work(workers: int) -> int:
-        deque(model.find(texts, Decoding(), None, workers), 0)
+        for _ in pipeline.stream(map(Document, texts), Options(), workers):
+            pass  # The time that it takes is all that counts.
         return words
 
     return alternate({"with_a_worker": lambda: work(1), "alone": lambda: work(0)}, rounds)
@@ -109,12 +113,20 @@ def host_alone(texts: Sequence[str], rounds: int) -> dict[str, Any]:
 
 def scores_by_precision(gold: Sequence[Document]) -> dict[str, float]:
     """`genia`'s F1 on this CPU, and by an accelerator's path with every factor in bfloat16."""
-    own, names = nner_jax.load().predictor, ("float32", "auto", "bfloat16")
-    scores = {name: Model(in_precision(own, name)).score(gold)["f1"] for name in names}
+
+    def f1_of(predictor: Predictor) -> float:
+        return score(Pipeline.of([predictor]), gold)["f1"]
+
+    genia = predictor_of("genia")
+    scores = {name: f1_of(in_precision(genia, name)) for name in ("float32", "auto", "bfloat16")}
     as_on_a_tpu = Platform(is_cpu=False, exact=False, half=True)
     rounded = functools.partial(jax.default_matmul_precision, "BF16_BF16_F32")
     with (
         mock.patch.object(Platform, "of", return_value=as_on_a_tpu),
         mock.patch.object(Platform, "tracing", side_effect=rounded),
     ):
-        return scores | {"tpu": nner_jax.load().score(gold)["f1"]}
+        return scores | {"tpu": f1_of(predictor_of("genia"))}
+
+
+def predictor_of(name: str) -> Predictor:
+    return load_predictors(locate(name))[0]

@@ -11,22 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.ours import predicting
+from benchmarks.running import in_groups
 from benchmarks.timing import alternate
 from nner_jax import Document
-from nner_jax.inference import Model
+from nner_jax.inference import Predictor
 from nner_jax.text import count_words, split_words
 
 
-def pruning(model: Model, texts: Sequence[str], rounds: int) -> dict[str, Any]:
+def pruning(model: Predictor, texts: Sequence[str], rounds: int) -> dict[str, Any]:
     """BENSC on running text that is cut into sentences of one length."""
-    network = model.predictor.network
+    network = model.network
     head = network.head
     every_span = head.clone(config=dataclasses.replace(head.config, tasks="spans"))
-    exhaustive = Model(dataclasses.replace(model.predictor, network=network.clone(head=every_span)))
+    exhaustive = dataclasses.replace(model, network=network.clone(head=every_span))
     words = split_words(" ".join(texts))[0][:6000]
     results = {}
     for length in (30, 100, 300):
-        lines = [" ".join(words[at : at + length]) for at in range(0, len(words), length)]
+        lines = map(" ".join, in_groups(words, length))
         sentences = [Document(line, sentences=((0, len(line)),)) for line in lines]
         contenders = {
             "pruned": predicting(model, sentences),
@@ -48,7 +49,8 @@ def growth(model: str, texts: Sequence[str], scratch: Path, new_words: int) -> d
         return _predict(flags)
 
     def all_distinct(count: int) -> list[str]:
-        return [" ".join(f"w{at + n:x}" for n in range(32)) for at in range(0, count, 32)]
+        lines = in_groups(range(count), 32)
+        return [" ".join(f"w{number:x}" for number in line) for line in lines]
 
     run([*texts, "word " * 300])  # Fills the compilation cache.
     run(["word"])

@@ -54,16 +54,17 @@ class SpanCat:
 
 
 def predict(nlp: spacy.Language, texts: Sequence[str], batch_size: int = 32) -> list[Document]:
-    return [
-        Document(
-            text, tuple(Entity(x.start_char, x.end_char, x.label_, "") for x in doc.spans["sc"])
-        )
-        for text, doc in zip(texts, nlp.pipe(texts, batch_size=batch_size), strict=True)
-    ]
+    documents = []
+    for text, doc in zip(texts, nlp.pipe(texts, batch_size=batch_size), strict=True):
+        spans = doc.spans["sc"]
+        entities = tuple(Entity(span.start_char, span.end_char, span.label_, "") for span in spans)
+        documents.append(Document(text, entities))
+    return documents
 
 
 def predicting(nlp: spacy.Language, texts: Sequence[str], batch_size: int) -> Work:
-    by_length, words = sorted(texts, key=len), sum(map(count_words, texts))
+    by_length = sorted(texts, key=len)
+    words = sum(map(count_words, texts))
 
     def work() -> int:
         predict(nlp, by_length, batch_size)

@@ -20,9 +20,11 @@ from absl import app, flags
 
 import nner_jax
 from benchmarks import cores
+from benchmarks.running import chosen, data
 from benchmarks.timing import alternate, best_of
-from nner_jax.files import as_path, write_whole
-from nner_jax.process import cache_compilations, keep_freed_memory
+from nner_jax.system.atomic import write_whole
+from nner_jax.system.paths import as_path
+from nner_jax.system.process import cache_compilations, keep_freed_memory
 
 OUTPUT = flags.DEFINE_string("output", None, "the JSON file to write", required=True)
 ROUNDS = flags.DEFINE_integer("rounds", 5, "timed turns for each contender", lower_bound=1)
@@ -31,7 +33,8 @@ Results = Iterator[tuple[str, Any]]
 
 
 def predict(scratch: Path) -> Results:
-    models, texts = _ours(scratch) | {"spacy": _spancat()}, scratch / "texts.json"
+    models = _ours(scratch) | {"spacy": _spancat()}
+    texts = scratch / "texts.json"
     texts.write_text(json.dumps(_texts("genia:dev", "genia:test")))
     yield "predict_vs_spacy_one_core", cores.compare(models, texts, 1, ROUNDS.value)
     pair = {side: models[side] for side in ("ours", "spacy")}
@@ -42,7 +45,7 @@ def predict(scratch: Path) -> Results:
 def host(scratch: Path) -> Results:
     from benchmarks.ours import host_alone
 
-    path = Path(os.environ["NNER_DATA_DIR"], "english/wikipedia.txt.gz")
+    path = data("english/wikipedia.txt.gz")
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         yield "host_words_a_second", host_alone(list(islice(lines, 48_000)), ROUNDS.value)
 
@@ -70,7 +73,8 @@ def train(scratch: Path) -> Results:
 def encoders(scratch: Path, precision: str = "float32") -> Results:
     from benchmarks import kernels
 
-    dev, suffix = nner_jax.read("genia:dev"), "" if precision == "float32" else f"_{precision}"
+    dev = nner_jax.read("genia:dev")
+    suffix = "" if precision == "float32" else f"_{precision}"
     yield f"lstm_vs_pytorch{suffix}", kernels.lstm(dev[::2], ROUNDS.value, precision)
     yield f"transformer_vs_pytorch{suffix}", kernels.transformer(dev[::6], ROUNDS.value, precision)
 
@@ -94,7 +98,8 @@ def pruning(scratch: Path) -> Results:
 
 
 PARTS = {
-    x.__name__: x for x in (predict, host, rounding, train, encoders, bfloat16, growth, pruning)
+    part.__name__: part
+    for part in (predict, host, rounding, train, encoders, bfloat16, growth, pruning)
 }
 
 
@@ -104,12 +109,13 @@ def _texts(*splits: str) -> list[str]:
 
 def _ours(scratch: Path) -> dict[str, str]:
     """The bundled model; as on a processor without bfloat16; with exact products; and `english`."""
-    from benchmarks.ours import in_precision
-    from nner_jax.inference import Model
+    from benchmarks.ours import in_precision, predictor_of
+    from nner_jax.inference import save_predictors
 
     for precision in ("auto", "float32"):
         if not (scratch / precision).exists():
-            Model(in_precision(nner_jax.load().predictor, precision)).save(scratch / precision)
+            copy = in_precision(predictor_of("genia"), precision)
+            save_predictors([copy], as_path(scratch / precision))
     copies = {name: str(scratch / name) for name in ("auto", "float32")}
     return {"ours": "genia", **copies, "english": "english"}
 
@@ -133,20 +139,20 @@ def _machine() -> dict[str, Any]:
 
 
 def main(argv: Sequence[str]) -> None:
-    names = argv[1:] or list(PARTS)
-    if unknown := [name for name in names if name not in PARTS]:
-        raise app.UsageError(f"unknown part {unknown[0]}. Choose from {', '.join(PARTS)}.")
+    parts = chosen(PARTS, argv)
     os.environ["JAX_PLATFORMS"] = "cpu"
     logging.getLogger().setLevel(logging.ERROR)
     keep_freed_memory()  # As the command line does. The peers share this process, and the gain.
     cache_compilations()
     details = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name, result in (each for part in names for each in PARTS[part](Path(scratch))):
-            print(name, json.dumps(result), flush=True)
-            details[name] = result
+        for part in parts.values():
+            for name, result in part(Path(scratch)):
+                print(name, json.dumps(result), flush=True)
+                details[name] = result
+    ratios = {name: result["ratio"] for name, result in details.items() if "ratio" in result}
     results = {
-        "ratios": {name: x["ratio"]["median"] for name, x in details.items() if "ratio" in x},
+        "ratios": {name: ratio["median"] for name, ratio in ratios.items()},
         "machine": _machine(),
         "versions": {name: version(name) for name in ("jax", "torch", "spacy", "transformers")},
         **details,

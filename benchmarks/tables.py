@@ -1,12 +1,14 @@
 """The runs of docs/results.md. A row's name and seed name its workdir."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from benchmarks.running import data
+from nner_jax.config.schema import SPLITS
+
 ABLATION_EPOCHS = 2
 _FACTORED: dict[str, Any] = {"head.form": "factored"}
-_JNLPBA: dict[str, Any] = {f"data.{x}": f"jnlpba:{x}" for x in ("train", "dev", "test")}
+_JNLPBA: dict[str, Any] = {f"data.{split}": f"jnlpba:{split}" for split in SPLITS}
 _FROM_GENIA = {"init_from": "genia", "train.epochs": 3, "encoder.precision": "bfloat16"}
 _FROM_MODERNBERT = {"init_from": "runs/tables/rbm_modernbert_genia-0", "train.max_steps": 150}
 _FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate": 5e-4}
@@ -48,10 +50,7 @@ _BOUNDARIES = {
     "End F1": "dev.end.f1",
     "Candidates": "dev.candidates_per_sentence",
 }
-_TAGGED = {
-    f"data.{split}": os.path.join(os.environ.get("NNER_DATA_DIR", ""), f"genia-pos/{split}.data")
-    for split in ("train", "dev", "test")
-}
+_TAGGED = {f"data.{split}": data(f"genia-pos/{split}.data") for split in SPLITS}
 
 TABLES = {
     "genia": Table(_FINAL, [_whole("bensc_lstm_genia", 3)]),
@@ -70,8 +69,13 @@ TABLES = {
     ),
     "transformers": Table(
         _FINAL | _NESTING,
-        [_whole(f"bensc_{x}_genia") for x in ("minilm", "bert", "modernbert")]
-        + [_whole(f"rbm_{x}_genia") for x in ("minilm", "modernbert")],
+        [
+            _whole("bensc_minilm_genia"),
+            _whole("bensc_bert_genia"),
+            _whole("bensc_modernbert_genia"),
+            _whole("rbm_minilm_genia"),
+            _whole("rbm_modernbert_genia"),
+        ],
     ),
     "corpora": Table(
         _FINAL,

@@ -29,16 +29,16 @@ def alternate(contenders: Mapping[str, Work], rounds: int) -> dict[str, Any]:
     """Words per second of each, warm, and ratios to the last by round; "ratio" is the first's."""
     for work in contenders.values():
         work()
-    speeds = [[words_per_second(work) for work in contenders.values()] for _ in range(rounds)]
-    columns = dict(zip(contenders, zip(*speeds, strict=True), strict=True))
-    *others, peer = columns
-    ratios = {
-        "ratio" if name == others[0] else f"ratio_{name}": map(
-            truediv, columns[name], columns[peer]
-        )
-        for name in others
-    }
-    return {name: spread(values) for name, values in (columns | ratios).items()}
+    speeds = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, work in contenders.items():
+            speeds[name].append(words_per_second(work))
+    results = {name: spread(values) for name, values in speeds.items()}
+    *others, peer = contenders
+    for name in others:
+        key = "ratio" if name == others[0] else f"ratio_{name}"
+        results[key] = spread(map(truediv, speeds[name], speeds[peer]))
+    return results
 
 
 def spread(values: Iterable[float]) -> dict[str, float]:

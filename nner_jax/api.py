@@ -3,27 +3,30 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from nner_jax import evaluation
-from nner_jax.config.loading import command_of, resolve
-from nner_jax.config.validation import Decoding
-from nner_jax.document import Document
-from nner_jax.errors import InputError, brief
-from nner_jax.evaluation import Documents, read_all
-from nner_jax.files import PathLike, as_path
+from nner_jax.config.loading import ConfigSource, command_of, resolve
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError, brief
+from nner_jax.corpora.documents import Documents, read_all
+from nner_jax.evaluation import systems
 from nner_jax.formats import Reading
+from nner_jax.pipeline import Options, Pipeline
+from nner_jax.pipeline.loading import load_pipeline
 from nner_jax.scoring import Report
+from nner_jax.storage.locating import locate
+from nner_jax.system.paths import PathLike, as_path
 
 if TYPE_CHECKING:
-    from nner_jax.inference import Model
+    from nner_jax.pipeline.model import Model
 
 
 def load(path: PathLike | None = None) -> "Model":
     """The model in a folder, a bundled one by its name, or OWNER/NAME on the hub."""
-    from nner_jax.inference import Model
+    from nner_jax.pipeline.model import Model
 
-    return Model.load(path)
+    folders = [locate(path)]
+    return Model(load_pipeline(folders), folders)
 
 
 def read(
@@ -47,7 +50,7 @@ def read(
 
 
 def train(
-    config: PathLike | Mapping[str, Any],
+    config: ConfigSource,
     workdir: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
     *,
@@ -61,9 +64,9 @@ def train(
         raise InputError(f"profile_steps is {brief(profile_steps)}, but must be a whole number.")
     settings = resolve(config, overrides or {})
     folder = as_path(workdir or default_workdir(config))
-    from nner_jax import training
+    from nner_jax.workflows import train as workflow
 
-    return training.train(settings, folder, profile_steps, command_of(config, overrides or ()))
+    return workflow.train(settings, folder, profile_steps, command_of(config, overrides or ()))
 
 
 def pretrain(
@@ -71,16 +74,16 @@ def pretrain(
     workdir: PathLike,
     overrides: Mapping[str, Any] | None = None,
     *,
-    config: PathLike | Mapping[str, Any] = "pretrain",
+    config: ConfigSource = "pretrain",
 ) -> None:
     """Learns from plain text, or resumes, and leaves a model for `init_from` in `workdir`/model."""
     settings = resolve(config, overrides or {}, {"data.unlabelled": text})
     if not settings.data.unlabelled:
         raise InputError("pretrain needs some text.")
-    from nner_jax import training
+    from nner_jax.workflows import pretrain as workflow
 
     command = command_of(config, [*(overrides or ()), "data.unlabelled"])
-    training.pretrain(settings, as_path(workdir), command)
+    workflow.pretrain(settings, as_path(workdir), command)
 
 
 def evaluate(
@@ -93,11 +96,32 @@ def evaluate(
     baseline: "Model | Documents | None" = None,
 ) -> Report:
     """Scores a model (by default the bundled one), or ready predictions, against `gold`."""
-    decoding = Decoding(threshold, overlap)
-    return evaluation.evaluate(gold, model, predictions, baseline, decoding, Reading()).report
+    systems.check_one_system(model is not None, predictions is not None)
+    options = Options(threshold, overlap)
+    documents = systems.read_gold(gold, Reading())
+    system: systems.System
+    if predictions is None:
+        system = _pipeline(model)
+    else:
+        system = systems.read_predicted(predictions, Reading(), "predictions")
+    return systems.evaluate_system(documents, system, _baseline(baseline), options).report
 
 
-def default_workdir(config: PathLike | Mapping[str, Any]) -> str:
+def _pipeline(model: "Model | PathLike | None") -> Pipeline:
+    from nner_jax.pipeline.model import Model, pipeline_of
+
+    return pipeline_of(model if isinstance(model, Model) else load(model))
+
+
+def _baseline(baseline: "Model | Documents | None") -> systems.System | None:
+    if baseline is None:
+        return None
+    if hasattr(baseline, "predict"):  # Asking for its class would import JAX.
+        return _pipeline(cast("Model", baseline))
+    return systems.read_baseline(baseline, Reading())
+
+
+def default_workdir(config: ConfigSource) -> str:
     if not isinstance(config, str | os.PathLike):
         raise InputError("settings that come from no file need a workdir.")
     return f"runs/{PurePath(config).name.removesuffix('.py')}"

@@ -5,14 +5,20 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import minibatch
 
-from nner_jax import api, model_folder
-from nner_jax.document import Document
+from nner_jax import api
+from nner_jax.core.document import Document, Entity
+from nner_jax.pipeline import Pipeline
+from nner_jax.storage import model_folder
+from nner_jax.storage.locating import locate
+
+if TYPE_CHECKING:
+    from nner_jax.pipeline.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -29,18 +35,26 @@ def make_pipe(
 
 
 class NnerPipe:
-    def __init__(self, folder: str | None, threshold: float | None, spans_key: str) -> None:
-        self._folder, self._threshold, self._spans_key = folder, threshold, spans_key
+    """Puts a model's entities into a span group of each `Doc`."""
+
+    def __init__(self, model: str | None, threshold: float | None, spans_key: str) -> None:
+        self._name = model
+        self._threshold = threshold
+        self._spans_key = spans_key
         self._saved: list[model_folder.Saved] = []
         self._has_warned = False
 
     @cached_property
-    def _model(self) -> Any:
+    def _model(self) -> "Model":
         """Made late, since spaCy may yet fork, and a saved pipeline brings its own copy."""
-        from nner_jax.inference import Model, storage
+        if not self._saved:
+            return api.load(self._name)
+        from nner_jax.inference.saving import unpack_predictors
+        from nner_jax.pipeline.model import Model
 
-        saved, self._saved = self._saved, []
-        return Model(*storage.unpack_predictors(saved)) if saved else api.load(self._folder)
+        model = Model(Pipeline.of(unpack_predictors(self._saved, "the spaCy pipeline's model")))
+        self._saved = []
+        return model
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -56,23 +70,27 @@ class NnerPipe:
         model.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NnerPipe":
-        self._saved = model_folder.read_all(model_folder.locate(path))
+        self._saved = model_folder.read_all(locate(path))
         vars(self).pop("_model", None)
         return self
 
     def _annotated(self, doc: Doc, found: Document) -> Doc:
-        entities = found.entities
-        spans: Any = [
-            doc.char_span(*e.key, e.kb_id or 0, alignment_mode="expand") for e in entities
-        ]
-        for span, entity in zip(spans, entities, strict=True):
-            if span.text != entity.text and not self._has_warned:
-                self._has_warned = True
-                log.warning(
-                    "%r cuts a token of spaCy's, and is widened to %r. The span group's "
-                    'attrs["offsets"] has the exact offsets of every entity.',
-                    *(entity.text, span.text),
-                )
-        attrs = {"scores": [e.score for e in entities], "offsets": [e.key[:2] for e in entities]}
+        spans = [self._span(doc, entity) for entity in found.entities]
+        attrs = {
+            "scores": [entity.score for entity in found.entities],
+            "offsets": [entity.span for entity in found.entities],
+        }
         doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, attrs=attrs, spans=spans)
         return doc
+
+    def _span(self, doc: Doc, entity: Entity) -> Span:
+        span = doc.char_span(*entity.key, entity.kb_id or 0, alignment_mode="expand")
+        if span.text != entity.text and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "%r cuts a token of spaCy's, and is widened to %r. The span group's "
+                'attrs["offsets"] has the exact offsets of every entity.',
+                entity.text,
+                span.text,
+            )
+        return span

@@ -6,7 +6,7 @@ import pytest
 from nner_jax.batching import Batch
 from nner_jax.config import BenscConfig
 from nner_jax.heads import BenscHead, candidates
-from nner_jax.heads.spans import Candidates, best_spans, look_up, span_loss
+from nner_jax.heads.spans import ChosenSpans, best_spans, look_up, span_loss
 from tests.helpers import dense, random_targets
 
 WIDTH = 9
@@ -44,7 +44,7 @@ def test_top_k_decoding_equals_exhaustive_decoding(span_vector, prune_gaps):
         def alone(head):  # The other words are hidden, so nothing outside the span can count.
             inside = (first <= jnp.arange(WIDTH)) & (jnp.arange(WIDTH) <= last)
             words = head.classifier.prepare(vectors[row][None] * inside[:, None])
-            span = Candidates(*(jnp.full((1, 1), value) for value in (first, last, 1)))
+            span = ChosenSpans(*(jnp.full((1, 1), value) for value in (first, last, 1)))
             return jax.nn.softmax(head.classifier(words, span, False))[0, 0, 1:]
 
         return head.apply(variables, method=alone)
@@ -126,7 +126,7 @@ def test_training_targets_equal_brute_force(seed):
     np.testing.assert_allclose(candidates.word_targets(targets, 12)[:, 0], roles, atol=1e-6)
 
     first, extra = np.indices((12, 12)).reshape(2, 1, -1)
-    found = candidates.label_targets(targets, Candidates(first, first + extra, None), 2)
+    found = candidates.label_targets(targets, ChosenSpans(first, first + extra, None), 2)
     np.testing.assert_allclose(found.reshape(wanted.shape), wanted, atol=1e-6)
 
     guesses = np.log(random.dirichlet(np.ones(3), (1, 12, 5)))  # Some targets are longer.

@@ -12,12 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import nner_jax
-from benchmarks.recipes.building import data, run, with_entities
+from benchmarks.recipes.building import run, with_entities
+from benchmarks.running import data, percent, table_row
 from nner_jax import Document
-from nner_jax.marking import Marking, judged_part
-from nner_jax.training.teachers import without_copies
+from nner_jax.core.relabelling import Relabelling
+from nner_jax.sources.copies import without_copies
+from nner_jax.system.paths import PathLike
 
-PRETRAINING_STEPS, STEPS, SINGLE_STEPS = 3000, 5500, 1000
+PRETRAINING_STEPS = 3000
+STEPS = 5500
+SINGLE_STEPS = 1000  # Of a model for one corpus.
 SETTINGS = {
     "encoder.input_dropout": 0.3,
     "encoder.rare_word_dropout": 0.2,
@@ -51,11 +55,12 @@ class Corpus(NamedTuple):
     partial: bool | str = False
 
     def read(self, *splits: str) -> list[Document]:
-        documents = nner_jax.read([data(f"biomedical/{self.name}/{x}.jsonl.gz") for x in splits])
-        marking = Marking(tuple(self.rename.items()), tuple(self.labels))
+        paths = [data(f"biomedical/{self.name}/{split}.jsonl.gz") for split in splits]
+        documents = nner_jax.read(paths)
+        relabelling = Relabelling(tuple(self.rename.items()), tuple(self.labels))
         if "Anatomy" in self.labels:
             documents = _with_sites(documents)
-        return [_specific(marking.relabelled(document)) for document in documents]
+        return [_specific(relabelling.relabelled(document)) for document in documents]
 
 
 MEASURED = (
@@ -89,26 +94,25 @@ OTHERS = (
 def _with_sites(documents: Sequence[Document]) -> list[Document]:
     """The organs that are marked alone elsewhere are marked inside cancers and lesions too."""
     parts = ("Organ", "Organism_subdivision", "Multi-tissue_structure", "Tissue")
-    counts = Counter(e.text.lower() for d in documents for e in d.entities if e.label in parts)
+    entities = (entity for document in documents for entity in document.entities)
+    counts = Counter(entity.text.lower() for entity in entities if entity.label in parts)
     names = sorted((name for name in counts if counts[name] > 1), key=len, reverse=True)
     pattern = re.compile(rf"(?i)\b({'|'.join(map(re.escape, names))})\b(?= \w)")
-    return [
-        with_entities(
-            document,
-            [
-                (*found.span(), "Organ")
-                for entity in document.entities
-                if entity.label in ("Cancer", "Pathological_formation")
-                for found in pattern.finditer(document.text, entity.start, entity.end)
-            ],
-        )
-        for document in documents
-    ]
+    marked = []
+    for document in documents:
+        sites = [
+            (*found.span(), "Organ")
+            for entity in document.entities
+            if entity.label in ("Cancer", "Pathological_formation")
+            for found in pattern.finditer(document.text, entity.start, entity.end)
+        ]
+        marked.append(with_entities(document, sites))
+    return marked
 
 
 def _specific(document: Document) -> Document:
-    entities = tuple(e for e in document.entities if not _TOO_GENERAL.fullmatch(e.text))
-    return dataclasses.replace(document, entities=entities)
+    entities = (entity for entity in document.entities if not _TOO_GENERAL.fullmatch(entity.text))
+    return dataclasses.replace(document, entities=tuple(entities))
 
 
 def _train(corpora: Sequence[Corpus], steps: int, runs: Path, name: str) -> Path:
@@ -119,7 +123,7 @@ def _train(corpora: Sequence[Corpus], steps: int, runs: Path, name: str) -> Path
             "path": without_copies(corpus.read(*corpus.splits), tests),
             "labels": corpus.labels,
             "partial": corpus.partial,
-            "weight": corpus.weight if corpora[1:] else 1,
+            "weight": corpus.weight if len(corpora) > 1 else 1,
         }
         for corpus in corpora
     ]
@@ -141,12 +145,10 @@ def build(runs: Path) -> Path:
     return _train(MEASURED + OTHERS, STEPS, runs, "biomedical")
 
 
-def predicted(corpus: Corpus, model: object) -> list[Document]:
+def predicted(corpus: Corpus, model: PathLike) -> list[Document]:
     """On bare text, for the corpus's labels. An inner name that it does not mark is wrong."""
-    gold = corpus.read("test")
-    found = nner_jax.load(model).predict([document.text for document in gold])
-    marking = Marking(labels=tuple(corpus.labels))
-    return [judged_part(marking.on(x), y) for x, y in zip(gold, found, strict=True)]
+    found = nner_jax.load(model).predict([document.text for document in corpus.read("test")])
+    return list(map(Relabelling(labels=tuple(corpus.labels)).relabelled, found))
 
 
 def measure(runs: Path) -> None:
@@ -158,7 +160,7 @@ def measure(runs: Path) -> None:
         other = report["baseline"]
         figures = [report[key] for key in ("precision", "recall", "f1")]
         figures += [other["f1"], *other["difference_interval"]]
-        print(f"| {corpus.name} | {' | '.join(f'{100 * x:.1f}' for x in figures)} |", flush=True)
+        print(table_row(corpus.name, *map(percent, figures)), flush=True)
 
 
 if __name__ == "__main__":

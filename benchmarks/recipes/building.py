@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -10,19 +9,17 @@ import numpy as np
 from absl import app, flags
 
 import nner_jax
-from nner_jax import Document, Entity, model_folder
-from nner_jax.document import reading_order
-from nner_jax.files import as_path
-from nner_jax.model_folder import Saved
-from nner_jax.process import collect_garbage_seldom, keep_freed_memory
+from benchmarks.running import set_up_process
+from nner_jax import Document, Entity
+from nner_jax.core.document import Key, reading_order
+from nner_jax.storage import model_folder
+from nner_jax.storage.locating import locate
+from nner_jax.storage.model_folder import Saved
+from nner_jax.system.paths import as_path
 
 LARGE_TABLE = 500_000  # Numbers.
 OUTPUT = flags.DEFINE_string("output", None, "the model folder to write; without it, only scores")
 RUNS = flags.DEFINE_string("runs", "runs", "holds a workdir for each stage")
-
-
-def data(name: str) -> Path:
-    return Path(os.environ["NNER_DATA_DIR"], name)
 
 
 def trained(config: str, workdir: Path, overrides: Mapping[str, object] | None = None) -> Path:
@@ -32,7 +29,7 @@ def trained(config: str, workdir: Path, overrides: Mapping[str, object] | None =
     return workdir
 
 
-def with_entities(document: Document, more: Sequence[tuple[int, int, str]]) -> Document:
+def with_entities(document: Document, more: Sequence[Key]) -> Document:
     new = (Entity(start, end, label, document.text[start:end]) for start, end, label in more)
     entities = {entity.key: entity for entity in (*new, *document.entities)}.values()
     return dataclasses.replace(document, entities=tuple(sorted(entities, key=reading_order)))
@@ -55,8 +52,7 @@ def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = 
     """`build` gives a workdir, whose model is written. `measure` scores the one in the package."""
 
     def main(argv: Sequence[str]) -> None:
-        keep_freed_memory()
-        collect_garbage_seldom()
+        set_up_process()
         logging.getLogger("nner_jax").setLevel(logging.INFO)
         runs = Path(RUNS.value).absolute()
         runs.mkdir(parents=True, exist_ok=True)
@@ -64,7 +60,7 @@ def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = 
             return measure(runs)
         if not OUTPUT.value or Path(OUTPUT.value).exists():
             raise app.UsageError("--output must name a folder that does not exist yet.")
-        saved = model_folder.read(model_folder.locate(build(runs)))
+        saved = model_folder.read(locate(build(runs)))
         model_folder.write(as_path(OUTPUT.value), compacted(saved), indent=None)
 
     app.run(main)

@@ -10,30 +10,34 @@ import gzip
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from absl import flags
 
 import nner_jax
 from benchmarks.recipes import english_text
-from benchmarks.recipes.building import data, run
+from benchmarks.recipes.building import run
 from benchmarks.recipes.inner_names import InnerNames
+from benchmarks.running import data
 from nner_jax import Document
+from nner_jax.core.notes import Notes
 from nner_jax.formats import write_documents
-from nner_jax.notes import Notes
-from nner_jax.pretrained.vector_files import to_word2vec
-from nner_jax.text import split_words
-from nner_jax.text.rules import fold
-from nner_jax.training.holdout import sentences_of
+from nner_jax.nn.pretrained.vector_files import to_word2vec
+from nner_jax.text import count_words, split_words
+from nner_jax.text.dividing import sentences_of
+from nner_jax.text.folding import fold
 
 SPACY = flags.DEFINE_string("spacy", "python", "a Python with spaCy and its two English models")
 WORDS = flags.DEFINE_integer("words", 950_000, "of Wikipedia, for the teacher to label")
 STEPS = flags.DEFINE_integer("steps", 8000, "of training")
 TEACHER = "en_core_web_trf"
-VECTORS, VECTOR_SIZE, VECTOR_SCALE = 80_000, 128, 0.3
+VECTORS = 80_000
+VECTOR_SIZE = 128
+VECTOR_SCALE = 0.3
 SETTINGS = {
     "encoder.affix_size": 0,
     "encoder.input_dropout": 0.2,
@@ -62,35 +66,47 @@ def labelled(
     name: str, texts: Sequence[Document], runs: Path, model: str = TEACHER
 ) -> list[Document]:
     """The labels are written as they come, and those that are there are not asked for again."""
-    source, target = runs / f"{name}.text.jsonl", runs / f"{name}.jsonl"
+    source = runs / f"{name}.text.jsonl"
+    target = runs / f"{name}.jsonl"
     if not target.exists() or target.read_bytes().count(b"\n") < len(texts):
-        write_documents([Document(each.text) for each in texts], str(source), "jsonl", Notes())
+        bare = [Document(document.text) for document in texts]
+        write_documents(bare, str(source), "jsonl", Notes())
         in_spacy("spacy_labels.py", model, source, target)
     return nner_jax.read(target)[: len(texts)]
 
 
 def write_vectors(path: Path, documents: Sequence[Document]) -> None:
     """For the commonest words in lower case, the mean of their spellings' vectors, by PCA."""
-    in_spacy("spacy_vectors.py", arrays := path.with_suffix(".npz"))
-    words, rows, table = (np.load(arrays)[key] for key in ("words", "rows", "table"))
-    counts = Counter(word for each in documents for word in split_words(each.text)[0] * 2)
-    with gzip.open(data("english/wikipedia.txt.gz"), "rt", encoding="utf-8") as lines:
-        counts.update(word for line in lines for word in split_words(line)[0])
+    arrays = path.with_suffix(".npz")
+    in_spacy("spacy_vectors.py", arrays)
+    spellings, rows, table = (np.load(arrays)[key] for key in ("words", "rows", "table"))
+    counts = _word_counts(documents)
     # The web's own frequencies, by Zipf's law, bring in what Wikipedia seldom says.
-    weights = (
-        np.array([counts[word] for word in words.tolist()])
-        + 5e5 / (rows + 100.0) ** 1.1 / np.bincount(rows)[rows]
-    )
-    keys = [fold(word).lower() if len(split_words(word)[0]) == 1 else "" for word in words.tolist()]
-    names, owner = np.unique(keys, return_inverse=True)
-    sums = np.zeros((len(names), table.shape[1]), np.float32)
+    on_the_web = 5e5 / (rows + 100.0) ** 1.1 / np.bincount(rows)[rows]
+    weights = np.array([counts[spelling] for spelling in spellings.tolist()]) + on_the_web
+    keys = [fold(word).lower() if count_words(word) == 1 else "" for word in spellings.tolist()]
+    words, word_of = np.unique(keys, return_inverse=True)
+    sums = np.zeros((len(words), table.shape[1]), np.float32)
     units = table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-6)
-    np.add.at(sums, owner, units[rows] * weights[:, None].astype(np.float32))
-    chosen = np.argsort(-np.bincount(owner, weights) * (names != ""), kind="stable")[:VECTORS]
-    vectors = sums[chosen] / np.linalg.norm(sums[chosen], axis=1, keepdims=True).clip(1e-9)
+    np.add.at(sums, word_of, units[rows] * weights[:, None].astype(np.float32))
+    totals = np.where(words == "", 0, np.bincount(word_of, weights))
+    kept = np.argsort(-totals, kind="stable")[:VECTORS]
+    vectors = sums[kept] / np.linalg.norm(sums[kept], axis=1, keepdims=True).clip(1e-9)
     vectors -= vectors.mean(axis=0)
-    vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -VECTOR_SIZE:]
-    path.write_bytes(to_word2vec(names[chosen].tolist(), vectors * VECTOR_SCALE / vectors.std()))
+    _, components = np.linalg.eigh(vectors.T @ vectors)
+    vectors = vectors @ components[:, -VECTOR_SIZE:]
+    path.write_bytes(to_word2vec(words[kept].tolist(), vectors * VECTOR_SCALE / vectors.std()))
+
+
+def _word_counts(documents: Sequence[Document]) -> Counter[str]:
+    """In Wikipedia, and twice over in `documents`."""
+    counts: Counter[str] = Counter()
+    with gzip.open(data("english/wikipedia.txt.gz"), "rt", encoding="utf-8") as lines:
+        texts = [document.text for document in documents]
+        for text in chain(texts, texts, lines):
+            words, _, _ = split_words(text)
+            counts.update(words)
+    return counts
 
 
 def headline(text: str) -> str:
@@ -99,18 +115,24 @@ def headline(text: str) -> str:
 
 def recased(document: Document, change: Callable[[str], str]) -> Document:
     text = change(document.text)
-    text = text if len(text) == len(document.text) else document.text
-    entities = (dataclasses.replace(e, text=text[e.start : e.end]) for e in document.entities)
-    return Document(text, tuple(entities), sentences=document.sentences)
+    if len(text) != len(document.text):  # The offsets would be wrong.
+        text = document.text
+    entities = tuple(
+        dataclasses.replace(entity, text=text[entity.start : entity.end])
+        for entity in document.entities
+    )
+    return Document(text, entities, sentences=document.sentences)
 
 
-def other_cases(documents: Sequence[Document]) -> Iterator[Document]:
-    sentences = [x for document in documents for x in sentences_of(document) if x.entities]
-    yield from (recased(each, str.lower) for each in islice(sentences, 0, None, 10))
-    yield from (recased(each, headline) for each in islice(sentences, 1, None, 25))
+def other_cases(documents: Sequence[Document]) -> list[Document]:
+    """Some of the sentences with entities again: in lower case, and as headlines."""
+    sentences = chain.from_iterable(map(sentences_of, documents))
+    marked = [sentence for sentence in sentences if sentence.entities]
+    in_lower_case = [recased(sentence, str.lower) for sentence in marked[::10]]
+    return in_lower_case + [recased(sentence, headline) for sentence in marked[1::25]]
 
 
-def people() -> list[dict]:
+def people() -> list[dict[str, Any]]:
     """Corpora that people labelled. They differ from the teacher on articles, and on places."""
     kinds = "soldier politician artist/author director".split()
     return [

@@ -2,55 +2,58 @@
 
 python -m benchmarks.recipes.english_scores --spacy=PYTHON [PART ...] [--model=english]
 
-The parts are names, agreement, inner, speed, start and curve.
+The parts are names, agreement, nested, speed, start and curve.
 """
 
 import dataclasses
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from absl import app, flags
+from absl import flags
 
 import nner_jax
 from benchmarks.recipes import english_text
-from benchmarks.recipes.building import RUNS
+from benchmarks.recipes.building import RUNS, with_entities
 from benchmarks.recipes.english import build, headline, in_spacy, labelled, recased
 from benchmarks.recipes.inner_names import bare
+from benchmarks.running import percent, run_parts, table_row
 from nner_jax import Document, Entity
+from nner_jax.core.nesting import inner
+from nner_jax.core.notes import Notes
+from nner_jax.core.relabelling import Relabelling
 from nner_jax.formats import write_documents
-from nner_jax.marking import Marking
-from nner_jax.nesting import inner
-from nner_jax.notes import Notes
-from nner_jax.process import collect_garbage_seldom, keep_freed_memory
 
 MODEL = flags.DEFINE_string("model", "english", "the model to score")
 PEER = "en_core_web_lg"
 FIELDS = ("ai", "literature", "music", "politics", "science")
-_THREE = Marking(
-    (
-        *(("PERSON", "PER"), ("GPE", "LOC"), ("FAC", "LOC")),
-        *(("person", "PER"), ("place", "LOC"), ("organization", "ORG")),
-    ),
-    ("PER", "ORG", "LOC"),
-)
+_GUM_LABELS = {"person": "PER", "place": "LOC", "organization": "ORG"}
+_NEW_NAMES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC", **_GUM_LABELS}
+_THREE = Relabelling(tuple(_NEW_NAMES.items()), ("PER", "ORG", "LOC"))
+_CASES = {"as written": str, "lower": str.lower, "capitals": str.upper, "headline": headline}
 
 
-def outermost(document: Document, is_outer: bool = True) -> Document:
+def with_depth(document: Document, is_inner: bool) -> Document:
+    """With only the inner entities, or only the others."""
     covered = inner(document.entities, document.entities)
-    kept = tuple(e for e in document.entities if (e.key not in covered) == is_outer)
+    kept = tuple(entity for entity in document.entities if (entity.key in covered) == is_inner)
     return dataclasses.replace(document, entities=kept)
 
 
 def as_three(document: Document) -> Document:
     """People, organisations and places, without an article or a possessive."""
-    spans = {(*bare(e), e.label) for e in _THREE.relabelled(document).entities}
-    return Document(document.text, tuple(Entity(*x, document.text[x[0] : x[1]]) for x in spans))
+    keys = {(*bare(entity), entity.label) for entity in _THREE.relabelled(document).entities}
+    return with_entities(Document(document.text), list(keys))
 
 
-def f1(gold: Sequence[Document], found: Sequence[Document], view: Callable) -> float:
-    return 100 * nner_jax.evaluate(list(map(view, gold)), predictions=list(map(view, found)))["f1"]
+def f1(gold: Sequence[Document], found: Sequence[Document]) -> str:
+    """Of the outermost people, organisations and places."""
+
+    def view(documents: Sequence[Document]) -> list[Document]:
+        return [as_three(with_depth(document, is_inner=False)) for document in documents]
+
+    return percent(nner_jax.evaluate(view(gold), predictions=view(found))["f1"])
 
 
 def _gold() -> list[Document]:
@@ -58,18 +61,13 @@ def _gold() -> list[Document]:
 
 
 def names() -> Iterator[str]:
-    model, gold = nner_jax.load(MODEL.value), _gold()
-    for name, change in {
-        "as written": str,
-        "lower": str.lower,
-        "capitals": str.upper,
-        "headline": headline,
-    }.items():
-        own = [recased(document, change) for document in gold]
-        ours = model.predict([document.text for document in own])
-        theirs = labelled(f"peer-{name}", own, Path(RUNS.value), PEER)
-        scores = (f1(own, x, lambda each: as_three(outermost(each))) for x in (ours, theirs))
-        yield f"| {name} | {' | '.join(f'{score:.1f}' for score in scores)} |"
+    model = nner_jax.load(MODEL.value)
+    as_written = _gold()
+    for name, change in _CASES.items():
+        gold = [recased(document, change) for document in as_written]
+        ours = model.predict([document.text for document in gold])
+        theirs = labelled(f"peer-{name}", gold, Path(RUNS.value), PEER)
+        yield table_row(name, f1(gold, ours), f1(gold, theirs))
 
 
 def curve() -> Iterator[str]:
@@ -77,52 +75,54 @@ def curve() -> Iterator[str]:
     for every in (16, 4, 1):
         model = nner_jax.load(build(Path(RUNS.value), every) if every > 1 else MODEL.value)
         found = model.predict([document.text for document in gold])
-        yield f"| 1/{every} | {f1(gold, found, lambda each: as_three(outermost(each))):.1f} |"
+        yield table_row(f"1/{every}", f1(gold, found))
 
 
 def agreement() -> Iterator[str]:
     """On the half of the held-out text that did not serve as dev."""
     teacher = labelled("held_out", english_text.held_out(), Path(RUNS.value))[1::2]
-    ours = list(map(outermost, nner_jax.load(MODEL.value).predict([x.text for x in teacher])))
-    theirs = labelled("peer-held_out", teacher, Path(RUNS.value), PEER)
-    reports = [nner_jax.evaluate(teacher, predictions=found) for found in (ours, theirs)]
-    for label, scores in [("all", reports[0]), *reports[0]["by_label"].items()]:
-        other = reports[1]["by_label"].get(label, reports[1])
-        yield f"| {label} | {scores['gold']} | {100 * scores['f1']:.0f} | {100 * other['f1']:.0f} |"
+    found = nner_jax.load(MODEL.value).predict([document.text for document in teacher])
+    outer = [with_depth(document, is_inner=False) for document in found]
+    ours = nner_jax.evaluate(teacher, predictions=outer)
+    peers = labelled("peer-held_out", teacher, Path(RUNS.value), PEER)
+    theirs = nner_jax.evaluate(teacher, predictions=peers)
+    for label, scores in [("all", ours), *ours["by_label"].items()]:
+        other = theirs["by_label"].get(label, theirs)
+        yield table_row(label, scores["gold"], percent(scores["f1"], 0), percent(other["f1"], 0))
 
 
-def inner_names() -> Iterator[str]:
+def nested() -> Iterator[str]:
     """GUM marks every mention, so its names are taken to be those in capitals."""
 
-    def proper(document: Document) -> Document:
-        words = (
-            (e, [x for x in e.text.split() if x not in ("of", "for")])
-            for e in as_three(document).entities
-        )
-        kept = tuple(e for e, own in words if all(word[0].isupper() for word in own))
-        return outermost(Document(document.text, kept), is_outer=False)
+    def is_proper(entity: Entity) -> bool:
+        return all(word[0].isupper() or word in ("of", "for") for word in entity.text.split())
+
+    def inner_names(document: Document) -> Document:
+        proper = tuple(filter(is_proper, as_three(document).entities))
+        return with_depth(Document(document.text, proper), is_inner=True)
 
     gold = nner_jax.read(["gum:dev", "gum:test"])
     found = nner_jax.load(MODEL.value).predict([document.text for document in gold])
-    report = nner_jax.evaluate(list(map(proper, gold)), predictions=list(map(proper, found)))
-    yield f"{report['gold']} inner names: " + ", ".join(
-        f"{x} {report[x]:.1%}" for x in ("precision", "recall", "f1")
+    report = nner_jax.evaluate(
+        list(map(inner_names, gold)), predictions=list(map(inner_names, found))
     )
+    scores = ", ".join(f"{key} {report[key]:.1%}" for key in ("precision", "recall", "f1"))
+    yield f"{report['gold']} inner names: {scores}"
 
 
 def speed() -> Iterator[str]:
     """In seconds of the processor, warm. Run it on one core, with nothing beside it."""
-    texts, source = english_text.wikipedia(60_000), Path(RUNS.value, "speed.text.jsonl")
+    texts = english_text.wikipedia(60_000)
+    source = Path(RUNS.value, "speed.text.jsonl")
+    target = Path(RUNS.value, "speed.jsonl")
     write_documents(texts, str(source), "jsonl", Notes())
     model = nner_jax.load(MODEL.value)
     model.warm_up()
     words = sum(len(document.text.split()) for document in texts)
     for _ in range(3):
-        (target := source.with_name("speed.jsonl")).unlink(missing_ok=True)
-        theirs, started = (
-            float(in_spacy("spacy_labels.py", PEER, source, target)),
-            time.process_time(),
-        )
+        target.unlink(missing_ok=True)
+        theirs = float(in_spacy("spacy_labels.py", PEER, source, target))
+        started = time.process_time()
         model.predict([document.text for document in texts])
         ours = time.process_time() - started
         yield f"{words / ours:.0f} words/s against {words / theirs:.0f}: {theirs / ours:.2f} times"
@@ -131,44 +131,25 @@ def speed() -> Iterator[str]:
 def start() -> Iterator[str]:
     gains = []
     for field in FIELDS:
-        train, dev, test = (
-            english_text.corpus(f"crossner/{field}-{x}") for x in ("train", "dev", "test")
-        )
-        splits = {
-            "data.train": train,
-            "data.dev": dev[:100],
-            "data.test": test,
-            "batch.row_length": 128,
-        }
-        scores = [
-            100
-            * nner_jax.train(
-                "custom",
-                Path(RUNS.value, f"{field}-{name}"),
-                splits | own | {"train.eval_every": 1000},
-            )["test"]["f1"]
-            for name, own in {"scratch": {}, "started": {"init_from": MODEL.value}}.items()
-        ]
-        gains.append(scores[1] - scores[0])
-        yield f"| {field} | {scores[0]:.1f} | {scores[1]:.1f} |"
-    yield f"mean gain: {statistics.mean(gains):.1f}"
+        scratch = _trained_on(field, "scratch", init_from="")
+        started = _trained_on(field, "started", init_from=MODEL.value)
+        gains.append(started - scratch)
+        yield table_row(field, percent(scratch), percent(started))
+    yield f"mean gain: {percent(statistics.mean(gains))}"
 
 
-def main(argv: Sequence[str]) -> None:
-    keep_freed_memory()
-    collect_garbage_seldom()
-    parts = {
-        "names": names,
-        "agreement": agreement,
-        "inner": inner_names,
-        "speed": speed,
-        "start": start,
-        "curve": curve,
+def _trained_on(field: str, name: str, init_from: str) -> float:
+    """The test F1 of a model for one of CrossNER's fields."""
+    overrides = {
+        "data.train": english_text.corpus(f"crossner/{field}-train"),
+        "data.dev": english_text.corpus(f"crossner/{field}-dev")[:100],
+        "data.test": english_text.corpus(f"crossner/{field}-test"),
+        "init_from": init_from,
+        "batch.row_length": 128,
+        "train.eval_every": 1000,
     }
-    for name in argv[1:] or parts:
-        for line in parts[name]():
-            print(line, flush=True)
+    return nner_jax.train("custom", Path(RUNS.value, f"{field}-{name}"), overrides)["test"]["f1"]
 
 
 if __name__ == "__main__":
-    app.run(main)
+    run_parts(names, agreement, nested, speed, start, curve)

@@ -1,14 +1,15 @@
 """The text that the teacher of `english` labels."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 import numpy as np
 
 import nner_jax
-from benchmarks.recipes.building import data
+from benchmarks.running import data
 from nner_jax import Document
-from nner_jax.training.holdout import sentences_of
+from nner_jax.text.dividing import sentences_of
 
 GENRES = ("uner-ewt/train", "wnut17/train", "btc/[bgh]", "re3d/*", "sec-filings/test")
 HELD_OUT_PARAGRAPHS = 500
@@ -20,8 +21,8 @@ def corpus(pattern: str) -> list[Document]:
 
 
 def genres() -> list[Document]:
-    documents = [each for name in GENRES for each in corpus(name)] + nner_jax.read("gum:train")
-    return list(_short(documents))
+    documents = [document for name in GENRES for document in corpus(name)]
+    return list(_short(documents + nner_jax.read("gum:train")))
 
 
 def held_out() -> list[Document]:
@@ -32,9 +33,9 @@ def held_out() -> list[Document]:
 
 def wikipedia(words: int) -> list[Document]:
     """A larger number of words only adds to the end."""
-    rich = [each for each in _paragraphs()[HELD_OUT_PARAGRAPHS:] if _is_rich(each.text.split())]
-    sizes = accumulate(len(each.text.split()) for each in rich)
-    return rich[: len(list(takewhile(words.__ge__, sizes)))]
+    rich = list(filter(_is_rich, _paragraphs()[HELD_OUT_PARAGRAPHS:]))
+    totals = list(accumulate(len(paragraph.text.split()) for paragraph in rich))
+    return rich[: bisect_right(totals, words)]
 
 
 def _paragraphs() -> list[Document]:
@@ -42,11 +43,14 @@ def _paragraphs() -> list[Document]:
     return [lines[index] for index in np.random.default_rng(0).permutation(len(lines))]
 
 
-def _is_rich(words: Sequence[str]) -> bool:
-    return 8 <= len(words) <= 200 and np.mean([x[0].isupper() for x in words]) > CAPITALISED_SHARE
+def _is_rich(paragraph: Document) -> bool:
+    words = paragraph.text.split()
+    capitalised = sum(word[0].isupper() for word in words)
+    return 8 <= len(words) <= 200 and capitalised / len(words) > CAPITALISED_SHARE
 
 
 def _short(documents: Sequence[Document]) -> Iterator[Document]:
     """Sentence by sentence, and bare."""
     for document in documents:
-        yield from (Document(each.text.strip()) for each in sentences_of(document))
+        for sentence in sentences_of(document):
+            yield Document(sentence.text.strip())

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from benchmarks.recipes.building import with_entities
 from nner_jax import Document, Entity
+from nner_jax.core.document import Key
 from nner_jax.text import split_words
 
 INNER = ("PERSON", "GPE", "LOC", "ORG", "NORP")
@@ -21,64 +22,76 @@ def bare(entity: Entity) -> tuple[int, int]:
 
 
 class InnerNames:
+    """The names that some documents mark alone, to be found inside longer ones."""
+
     def __init__(self, documents: Sequence[Document]) -> None:
+        self._word_counts: Counter[str] = Counter()
         marks: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._words = Counter(word for each in documents for word in split_words(each.text)[0])
         for document in documents:
+            words, _, _ = split_words(document.text)
+            self._word_counts.update(words)
             for entity in document.entities:
-                marks[document.text[slice(*bare(entity))]][entity.label] += 1
+                start, end = bare(entity)
+                marks[document.text[start:end]][entity.label] += 1
         self._labels = {}
         for name, counts in marks.items():
-            ((label, count),) = counts.most_common(1)
-            is_sure = count >= PURITY * counts.total() and (count > 1 or " " in name)
-            # "United" and "Bureau" are short for a name, and are none inside it.
-            is_sure &= label != "ORG" or " " in name or name.isupper()
-            if label in INNER and is_sure and name[0].isupper() and not self._is_common(name):
+            if label := self._sure_label(name, counts):
                 self._labels[name] = label
-        people = (x.split() for x, label in self._labels.items() if label == "PERSON")
-        firsts = Counter(words[0] for words in people if words[1:])
-        self._given = {x for x, count in firsts.items() if count > 3 and not self._is_common(x)}
+        people = [name.split() for name, label in self._labels.items() if label == "PERSON"]
+        first_names = Counter(words[0] for words in people if len(words) > 1)
+        self._given_names = {
+            name for name, count in first_names.items() if count > 3 and not self._is_common(name)
+        }
 
     def added(self, document: Document) -> Document:
-        outer = (entity for entity in document.entities if entity.label in OUTER)
-        return with_entities(document, [x for each in outer for x in self._in(each, document.text)])
+        found: list[Key] = []
+        for entity in document.entities:
+            if entity.label in OUTER:
+                found += self._inside(entity, document.text)
+        return with_entities(document, found)
 
-    def _in(self, outer: Entity, text: str) -> Iterator[tuple[int, int, str]]:
+    def _sure_label(self, name: str, counts: Counter[str]) -> str:
+        ((label, count),) = counts.most_common(1)
+        if label not in INNER or not name[0].isupper() or self._is_common(name):
+            return ""
+        # "United" and "Bureau" are short for a name, and are none inside it.
+        if label == "ORG" and " " not in name and not name.isupper():
+            return ""
+        return label if count >= PURITY * counts.total() and (count > 1 or " " in name) else ""
+
+    def _inside(self, outer: Entity, text: str) -> Iterator[Key]:
         """From the left, the longest each time."""
         begin, stop = bare(outer)
-        name = re.fullmatch(r"(?s)\W*(?:The )?(.*?)\W*", text[begin:stop])
-        begin, stop = begin + name.start(1), begin + name.end(1)
+        core = re.fullmatch(r"(?s)\W*(?:The )?(.*?)\W*", text[begin:stop])
+        begin, stop = begin + core.start(1), begin + core.end(1)
         words, starts, ends = split_words(text[begin:stop])
         first = 0
         while first < len(words):
+            follows_link = first > 0 and words[first - 1] in ("of", "for", "in", "at", ",", "the")
             for last in reversed(range(first, min(first + MOST_WORDS, len(words)))):
                 start, end = begin + starts[first], begin + ends[last]
                 label = self._label(text[start:end], words[first : last + 1])
-                after_of = first > 0 and words[first - 1] in ("of", "for", "in", "at", ",", "the")
+                is_alone = not text[end : end + 1].isalnum() and end - start > 1
+                if not (label and is_alone) or (start, end) == (begin, stop):
+                    continue
                 # A last word is the head, as in "Red Army"; and "North America" holds no name.
-                is_part = after_of or (end < stop and outer.label != "LOC")
-                is_alone = not text[end : end + 1].isalnum() and len(text[start:end]) > 1
-                if (
-                    label
-                    and is_alone
-                    and (start, end) != (begin, stop)
-                    and (is_part or (label == "GPE" and outer.label != "LOC"))
-                ):
+                if follows_link or (outer.label != "LOC" and (end < stop or label == "GPE")):
                     yield start, end, label
                     first = last
                     break
             first += 1
 
     def _label(self, name: str, words: Sequence[str]) -> str:
-        is_person = len(words) == 2 and words[0] in self._given and name == " ".join(words)
-        is_person = is_person and words[1].istitle() and not self._is_common(words[1])
-        return self._labels.get(name) or "PERSON" * (
-            is_person and self._labels.get(words[0]) != "GPE"
-        )
+        """A known name's label, PERSON for a given name and a surname, or else ""."""
+        if name in self._labels:
+            return self._labels[name]
+        if len(words) != 2 or name != " ".join(words):
+            return ""
+        given, surname = words
+        is_given = given in self._given_names and self._labels.get(given) != "GPE"
+        return "PERSON" if is_given and surname.istitle() and not self._is_common(surname) else ""
 
     def _is_common(self, word: str) -> bool:
-        return (
-            word.isalpha()
-            and 10 * self._words[word.lower()] > self._words[word]
-            and not word.isupper()
-        )
+        if not word.isalpha() or word.isupper():
+            return False
+        return 10 * self._word_counts[word.lower()] > self._word_counts[word]

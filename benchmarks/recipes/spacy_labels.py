@@ -15,7 +15,7 @@ import spacy
 CHUNK = 256  # Documents that are sorted by length, so that batches pad little.
 
 
-def in_bfloat16(nlp: Any) -> None:
+def in_bfloat16(nlp: spacy.Language) -> None:
     """Three times as fast on a processor with AMX, with the same labels on a sample."""
     import torch
 
@@ -40,13 +40,15 @@ def main(model: str, source: str, target: str) -> None:
         output.seek(0)
         whole = [len(line) for line in output if line.endswith(b"\n")]
         output.truncate(sum(whole))
-        waiting, start = islice(lines, len(whole), None), time.process_time()
+        waiting = islice(lines, len(whole), None)
+        start = time.process_time()
         while records := list(map(json.loads, islice(waiting, CHUNK))):
             ordered = sorted(records, key=lambda record: len(record["text"]))
             docs = nlp.pipe((record["text"] for record in ordered), batch_size=batch_size)
             for record, doc in zip(ordered, docs, strict=True):
                 record["entities"] = [
-                    {"start": e.start_char, "end": e.end_char, "label": e.label_} for e in doc.ents
+                    {"start": span.start_char, "end": span.end_char, "label": span.label_}
+                    for span in doc.ents
                 ]
             output.write("".join(json.dumps(record) + "\n" for record in records).encode())
             output.flush()

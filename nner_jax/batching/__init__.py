@@ -11,4 +11,3 @@ from nner_jax.batching.batches import Batch, Examples, Lexicon
 from nner_jax.batching.labels import Labels
 from nner_jax.batching.packing import Plan, Rows, choose_row_length, pack
 from nner_jax.batching.targets import Targets, gold_targets
-from nner_jax.batching.words import Words, locate_entities, split_documents

@@ -21,10 +21,11 @@ _LONG_RUN = re.compile(r"a{4,}|A{4,}|0{4,}")
 def hash_affixes(words: Sequence[str]) -> Int[np.ndarray, "F affixes"]:
     """Four beginnings, four endings, the shape, and the stem without a number or a plural."""
     lower = list(map(str.lower, words))
-    cuts = [*map(slice, (2, 3, 4, 6)), *(slice(-size, None) for size in (2, 3, 4, 5))]
-    kinds: list[Iterable[str]] = [map(itemgetter(cut), lower) for cut in cuts]
-    kinds += [_shapes(words), map(str.rstrip, lower, repeat("0123456789s"))]
-    return np.stack([_hashes(*each) for each in enumerate(kinds)], axis=1)
+    beginnings = [map(itemgetter(slice(size)), lower) for size in (2, 3, 4, 6)]
+    endings = [map(itemgetter(slice(-size, None)), lower) for size in (2, 3, 4, 5)]
+    stems = map(str.rstrip, lower, repeat("0123456789s"))
+    kinds = [*beginnings, *endings, _shapes(words), stems]
+    return np.stack([_hashes(kind, parts) for kind, parts in enumerate(kinds)], axis=1)
 
 
 def hash_capital_shapes(words: Sequence[str]) -> Int[np.ndarray, " F"]:

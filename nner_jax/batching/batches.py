@@ -11,15 +11,14 @@ from jaxtyping import Int, UInt32
 from nner_jax.batching.packing import Rows
 from nner_jax.batching.passages import cut_passages, join_sentences
 from nner_jax.batching.targets import Targets
-from nner_jax.batching.words import Words, split_documents
-from nner_jax.document import Document
-from nner_jax.text import TextRules
+from nner_jax.core.document import Document
+from nner_jax.text import TextRules, Words, split_documents
 
 Table = Mapping[str, np.ndarray]
 
 
 class Batch(NamedTuple):
-    """NumPy arrays on the host, and JAX's inside a step."""
+    """Rows of words, as a network takes them: NumPy's arrays on the host, and JAX's in a step."""
 
     segments: Int[Any, "R W"]  # The sentence of each word, from 1 in each row; 0 is padding.
     hashes: UInt32[Any, "R W"]  # Of each word's spelling.
@@ -67,7 +66,8 @@ class Examples:
         self.words = words
         self._lexicon = lexicon
         self._table = lexicon.look_up(words)
-        slots, edges = self._table["slots"], words.sentence_edges
+        slots = self._table["slots"]
+        edges = words.sentence_edges
         if lexicon.context:
             room = min(lexicon.context, lexicon.window) - lexicon.margin
             edges = join_sentences(edges, words.document_edges, slots, room)
@@ -75,33 +75,37 @@ class Examples:
         self._targets = targets
         if targets is not None:
             # The targets that start in each passage. The densest passage bounds those of any row.
-            self._target_edges = np.searchsorted(targets.first, self.passages[:2])
+            bounds = self.passages.first, self.passages.stop
+            self._target_edges = np.searchsorted(targets.first, bounds)
             counts = np.diff(self._target_edges, axis=0)
             places_per_slot = max(1, math.ceil((counts / self.passages.slots).max()))
             self.target_shape = places_per_slot, targets.unmarked is not None
 
-    @classmethod
-    def of_each(
-        cls, readers: Sequence[tuple[TextRules, Lexicon]], documents: Sequence[Document]
-    ) -> list["Examples"]:
-        return [cls(split_documents(documents, rules), lexicon) for rules, lexicon in readers]
-
     def lay_out(self, rows: Rows) -> Layout:
-        words, passages = np.zeros((2, len(rows.passages), rows.width), np.int32)
-        is_word, begins = np.zeros((2, *words.shape), bool)
+        shape = len(rows.passages), rows.width
+        # For each passage of the batch: its row, its words, and its first slot in that row.
         members = np.fromiter(chain.from_iterable(rows.passages), int)
-        row = np.repeat(np.arange(len(words)), list(map(len, rows.passages)))
+        row = np.repeat(np.arange(shape[0]), list(map(len, rows.passages)))
         first, stop, slots = (column[members] for column in self.passages)
-        before, sizes = np.cumsum(slots) - slots, stop - first
-        slot = before - before[np.searchsorted(row, row)]
+        slots_before = np.cumsum(slots) - slots
+        slot = slots_before - slots_before[np.searchsorted(row, row)]
+        # For each word of the batch: which of the passages it is in, and how far into it.
+        sizes = stop - first
         member = np.repeat(np.arange(len(members)), sizes)
         within = np.arange(len(member)) - (np.cumsum(sizes) - sizes)[member]
         here = row[member], slot[member] + within
-        words[here], passages[here] = first[member] + within, members[member]
-        is_word[here] = begins[row, slot] = True
+
+        words = np.zeros(shape, np.int32)
+        words[here] = first[member] + within
+        passages = np.zeros(shape, np.int32)
+        passages[here] = members[member]
+        is_word = np.zeros(shape, bool)
+        is_word[here] = True
+        begins = is_word & self.words.begins_sentence[words]
+        begins[row, slot] = True
+        segments = np.where(is_word, np.cumsum(begins, axis=1, dtype=np.int32), 0)
         placed = np.stack([row, slot, first, stop], axis=1).tolist()
-        begins |= is_word & self.words.begins_sentence[words]
-        return Layout(words, passages, np.cumsum(begins, axis=1, dtype=np.int32) * is_word, placed)
+        return Layout(words, passages, segments, placed)
 
     def batch(self, rows: Rows) -> Batch:
         layout = self.lay_out(rows)
@@ -113,20 +117,28 @@ class Examples:
         )
 
     def _place(self, targets: Targets, layout: Layout) -> Targets:
+        """The corpus's targets that lie in a batch, by row and slot."""
         rows, width = layout.words.shape
         shape = rows, self.target_shape[0] * width
         placed = Targets(*(np.zeros(shape, column.dtype) for column in targets.columns))
         filled = [0] * rows
         for row, slot, first, stop in layout.placed:
-            own = np.arange(*self._target_edges[:, layout.passages[row, slot]])
-            own = own[targets.last[own] < stop]
-            here = row, slice(filled[row], filled[row] + len(own))
-            filled[row] += len(own)
+            starting_here = np.arange(*self._target_edges[:, layout.passages[row, slot]])
+            inside = starting_here[targets.last[starting_here] < stop]
+            here = row, slice(filled[row], filled[row] + len(inside))
+            filled[row] += len(inside)
             for column, source in zip(placed.columns, targets.columns, strict=True):
-                column[here] = source[own]
+                column[here] = source[inside]
             for column in (placed.first, placed.last, placed.head_first, placed.head_last):
                 column[here] += slot - first
         if targets.unmarked is None:
             return placed
         documents = np.searchsorted(self.words.document_edges, layout.words, "right") - 1
         return placed._replace(unmarked=targets.unmarked[documents])
+
+
+def examples_for_each(
+    readers: Sequence[tuple[TextRules, Lexicon]], documents: Sequence[Document]
+) -> list[Examples]:
+    """The documents as each of several networks reads them. A worker process can run this."""
+    return [Examples(split_documents(documents, rules), lexicon) for rules, lexicon in readers]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Bool, Float
 
-from nner_jax.document import Document, Span
+from nner_jax.core.document import Document, Span
 
 # Labels that share a span this often are meant to. So are rarer ones that make a thousandth of
 # all spans; the rest are slips.
@@ -24,22 +24,28 @@ class Labels:
 
     @classmethod
     def of(cls, documents: Sequence[Document], combinations: bool = True) -> "Labels":
-        counts = Counter(own for d in documents for own in labels_by_span(d).values())
+        counts: Counter[tuple[str, ...]] = Counter()
+        for document in documents:
+            counts.update(labels_by_span(document).values())
+        names = tuple(sorted(set().union(*counts)))
+        if not combinations:
+            return cls(names)
         enough = min(COMMON_COMBINATION, counts.total() / 1000)
-        learned = [own for own in counts if combinations and own[1:] and counts[own] >= enough]
-        return cls(tuple(sorted(set().union(*counts))), tuple(sorted(learned)))
+        common = [labels for labels in counts if len(labels) > 1 and counts[labels] >= enough]
+        return cls(names, tuple(sorted(common)))
 
     def joined(self, other: "Labels") -> "Labels":
-        names, combinations = {*self.names, *other.names}, {*self.combinations, *other.combinations}
-        return Labels(tuple(sorted(names)), tuple(sorted(combinations)))
+        names = sorted({*self.names, *other.names})
+        combinations = sorted({*self.combinations, *other.combinations})
+        return Labels(tuple(names), tuple(combinations))
 
     @cached_property
     def classes(self) -> tuple[tuple[str, ...], ...]:
         return *((name,) for name in self.names), *self.combinations
 
-    def class_of(self, own: tuple[str, ...]) -> int:
-        """Counted from 1. Of a combination that is not learned, the last label counts."""
-        return self._ids.get(own) or self._ids[own[-1:]]
+    def class_of(self, labels: tuple[str, ...]) -> int:
+        """The class of a span's labels, from 1. Of an unlearned combination, the last counts."""
+        return self._ids.get(labels) or self._ids[labels[-1:]]
 
     def scores(
         self, probabilities: Float[np.ndarray, "spans L"]
@@ -53,11 +59,11 @@ class Labels:
 
     @cached_property
     def _ids(self) -> dict[tuple[str, ...], int]:
-        return {own: index for index, own in enumerate(self.classes, start=1)}
+        return {labels: index for index, labels in enumerate(self.classes, start=1)}
 
     @cached_property
     def _members(self) -> Bool[np.ndarray, "L names"]:
-        return np.array([[name in own for name in self.names] for own in self.classes])
+        return np.array([[name in labels for name in self.names] for labels in self.classes])
 
 
 def labels_by_span(document: Document) -> dict[Span, tuple[str, ...]]:

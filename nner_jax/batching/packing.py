@@ -21,7 +21,9 @@ class Rows(NamedTuple):
     passages: list[list[int]]
 
     def padded(self, multiple: int) -> "Rows":
-        return Rows(self.width, self.passages + [[]] * (-len(self.passages) % multiple))
+        """With empty rows, so that their number is a multiple of `multiple`."""
+        missing = -len(self.passages) % multiple
+        return Rows(self.width, self.passages + [[] for _ in range(missing)])
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,17 @@ class Plan:
 
     def tight_batches(self, small_slots: int) -> list[Rows]:
         """One pass, in which the rows left over for a mostly empty batch take a few small ones."""
-        full, small = Plan({}, self.batch_slots), Plan({}, small_slots)
+        full = Plan({}, self.batch_slots)
+        small = Plan({}, small_slots)
         for width, rows in self.rows.items():
             height = self._height(width)
             few = min(height // 2, MOST_SMALL_BATCHES * small._height(width))
             left_over = len(rows) % height
             cut = len(rows) - left_over if left_over <= few else len(rows)
-            for plan, own in ((full, rows[:cut]), (small, rows[cut:])):
-                if own:
-                    plan.rows[width] = own
+            if cut > 0:
+                full.rows[width] = rows[:cut]
+            if cut < len(rows):
+                small.rows[width] = rows[cut:]
         return full.batches() + small.batches()
 
     def _height(self, width: int) -> int:
@@ -89,7 +93,8 @@ def pack(slots: Int[np.ndarray, " P"], row_length: int, rows_per_batch: int) -> 
         if tightest < len(gaps):
             free, row = gaps.pop(tightest)
         else:
-            free, row = next(width for width in widths if width >= size), len(rows)
+            free = next(width for width in widths if width >= size)
+            row = len(rows)
             rows.append([])
             by_width.setdefault(free, []).append(rows[row])
         rows[row].append(passage)

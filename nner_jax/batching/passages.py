@@ -35,10 +35,12 @@ def join_sentences(
 ) -> Int[np.ndarray, " edges"]:
     """The edges of runs of a document's sentences, each as long as fits in `room` slots."""
     slots_before = np.concatenate([[0], np.cumsum(word_slots)])[sentence_edges].tolist()
-    kept, begun = np.isin(sentence_edges, document_edges), 0
+    kept = np.isin(sentence_edges, document_edges)
+    begun = 0
     for edge in range(len(sentence_edges) - 1):
         if kept[edge] or slots_before[edge + 1] - begun > room:
-            kept[edge], begun = True, slots_before[edge]
+            kept[edge] = True
+            begun = slots_before[edge]
     return sentence_edges[kept]
 
 
@@ -51,8 +53,11 @@ def cut_passages(
     """Passages of at most `window` slots, of which the encoder needs `margin` for itself."""
     slots_before = np.concatenate([[0], np.cumsum(word_slots)])
     bounds = np.stack([sentence_edges[:-1], sentence_edges[1:]], axis=1)
-    too_long = np.diff(slots_before[sentence_edges]) > (room := window - margin)
-    windows = [x for edges in bounds[too_long] for x in _windows(slots_before, room, *edges)]
+    room = window - margin
+    too_long = np.diff(slots_before[sentence_edges]) > room
+    windows: list[tuple[int, int]] = []
+    for first, stop in bounds[too_long]:
+        windows += _windows(slots_before, room, first, stop)
     bounds = np.concatenate([bounds[~too_long], np.array(windows, np.int64).reshape(-1, 2)])
     first, stop = bounds[np.argsort(bounds[:, 0])].T
     return Passages(first, stop, slots_before[stop] - slots_before[first] + margin)

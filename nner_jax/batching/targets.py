@@ -10,15 +10,19 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from nner_jax.batching.labels import Labels, labels_by_span
-from nner_jax.batching.words import Words, locate_entities
-from nner_jax.document import Document, Entity, Span
+from nner_jax.core.document import Document, Entity, Span
+from nner_jax.text import Words, locate_entities
 
-Answer = tuple[int, int, Sequence[str], float]  # Start, end, a class's labels, its probability.
-Answers = list[list[Answer]]  # By document.
+SoftLabel = tuple[int, int, Sequence[str], float]  # Start, end, a class's labels, its probability.
+SoftLabels = list[list[SoftLabel]]  # By document.
 
 
 class Targets(NamedTuple):
-    """Of a corpus, by word and in order; or of a batch, by row and slot, padded with weight 0."""
+    """Labelled spans.
+
+    Those of a corpus are by word and in order. Those of a batch are by row and slot, and padded
+    with weight 0.
+    """
 
     first: Int[Any, "*R T"]
     last: Int[Any, "*R T"]
@@ -39,59 +43,82 @@ class Targets(NamedTuple):
 
 def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) -> Targets:
     """A target for each span with entities, if its edges are those of words."""
-    spans, found = iter(locate_entities(words, documents).tolist()), {}
+    located = iter(locate_entities(words, documents).tolist())
+    found = {}
     for document, edges in zip(documents, pairwise(words.document_edges.tolist()), strict=True):
-        by_span, own = labels_by_span(document), slice(*edges)
-        for entity, (first, last) in zip(document.entities, spans, strict=False):
-            head = first, last
-            if entity.head and first >= 0:
-                head_first = edges[0] + np.searchsorted(words.ends[own], entity.head[0], "right")
-                head_last = edges[0] + np.searchsorted(words.starts[own], entity.head[1]) - 1
-                head = (head_first, head_last) if head_first <= head_last else head
+        by_span = labels_by_span(document)
+        for entity in document.entities:
+            first, last = next(located)
             if first >= 0:
-                found[first, last] = labels.class_of(by_span[entity.start, entity.end]), *head
+                head = _head_words(entity, words, slice(*edges)) or (first, last)
+                found[first, last] = labels.class_of(by_span[entity.span]), *head
     rows = np.array([(*span, *found[span]) for span in sorted(found)], np.int32).reshape(-1, 5)
     first, last, label, head_first, head_last = rows.T.copy()
     return Targets(first, last, label, np.ones(len(rows), np.float32), head_first, head_last)
 
 
-def answers_in(document: Document, labels: Labels) -> list[Answer]:
-    """An entity without a score is sure. A span's labels are rivals, unless they are a class."""
+def _head_words(entity: Entity, words: Words, document: slice) -> tuple[int, int] | None:
+    """The first and the last word that an entity's annotated head touches."""
+    if not entity.head:
+        return None
+    first = document.start + int(np.searchsorted(words.ends[document], entity.head[0], "right"))
+    last = document.start + int(np.searchsorted(words.starts[document], entity.head[1])) - 1
+    return (first, last) if first <= last else None
+
+
+def soft_labels_in(document: Document, labels: Labels) -> list[SoftLabel]:
+    """A document's entities, with their scores as probabilities.
+
+    An entity without a score is sure. A span's labels are rivals, unless they are a class.
+    """
     by_span: defaultdict[Span, dict[str, float]] = defaultdict(dict)
-    for e in document.entities:
-        by_span[e.start, e.end][e.label] = 1.0 if e.score is None else e.score
-    answers: list[Answer] = []
+    for entity in document.entities:
+        by_span[entity.span][entity.label] = 1.0 if entity.score is None else entity.score
+    soft_labels: list[SoftLabel] = []
     for span, scores in by_span.items():
-        if (together := tuple(sorted(scores))) in labels.combinations:
-            answers.append((*span, together, min(scores.values())))
+        together = tuple(sorted(scores))
+        if together in labels.combinations:
+            soft_labels.append((*span, together, min(scores.values())))
         else:
-            answers += [(*span, (label,), score) for label, score in scores.items()]
-    return answers
+            soft_labels += [(*span, (label,), score) for label, score in scores.items()]
+    return soft_labels
 
 
 def soft_targets(
-    words: Words, documents: Sequence[Document], answers: Answers, labels: Labels
+    words: Words, documents: Sequence[Document], soft_labels: SoftLabels, labels: Labels
 ) -> Targets:
-    """Of the answers that fit the student's words and labels."""
-    marked, weights = [], []
-    for document, own in zip(documents, answers, strict=True):
-        entities = []
-        for start, end, names, share in own:
+    """A target for each of the soft labels that fit the student's words and labels."""
+    marked = []
+    classes = []
+    probabilities = []
+    for document, in_document in zip(documents, soft_labels, strict=True):
+        spans = []
+        for start, end, names, probability in in_document:
             if known := tuple(name for name in names if name in labels.names):
-                entities.append(Entity(start, end, "", ""))
-                weights.append((labels.class_of(known), share))
-        marked.append(dataclasses.replace(document, entities=tuple(entities)))
-    first, last = locate_entities(words, marked).T
-    label, weight = np.array(weights, np.float32).reshape(-1, 2).T
-    # A row has a place for each slot, so a sentence keeps as many of its likeliest as it has words.
+                spans.append(Entity(start, end, "", ""))
+                classes.append(labels.class_of(known))
+                probabilities.append(probability)
+        marked.append(dataclasses.replace(document, entities=tuple(spans)))
+    first, last = locate_entities(words, marked).T.astype(np.int32)
+    weight = np.array(probabilities, np.float32)
+    kept = _likeliest(first, weight, words)
+    first, last, weight = first[kept], last[kept], weight[kept]
+    # Teachers of different labels may each be sure of one span.
+    _, span = np.unique(np.stack([first, last]), axis=1, return_inverse=True)
+    weight = (weight / np.maximum(np.bincount(span, weight), 1)[span]).astype(np.float32)
+    return Targets(first, last, np.array(classes, np.int32)[kept], weight, first, last)
+
+
+def _likeliest(
+    first: Int[np.ndarray, " spans"], weight: Float[np.ndarray, " spans"], words: Words
+) -> Int[np.ndarray, " kept"]:
+    """The indices of as many spans of each sentence as it has words, since a row has no more room.
+
+    They are in the order of their first words. Spans that start at -1 are left out.
+    """
     sentence: np.ndarray = np.digitize(first, words.sentence_edges) - 1
     order = np.lexsort((-weight, sentence))
     rank = np.arange(len(order)) - np.searchsorted(sentence[order], sentence[order])
     room = np.append(np.diff(words.sentence_edges), 0)[sentence[order]]
     kept = order[rank < room]
-    kept = kept[np.argsort(first[kept], kind="stable")]
-    first, last, label = (column[kept].astype(np.int32) for column in (first, last, label))
-    # Teachers of different labels may each be sure of one span.
-    _, span = np.unique(np.stack([first, last]), axis=1, return_inverse=True)
-    weight = weight[kept] / np.maximum(np.bincount(span, weight[kept]), 1)[span]
-    return Targets(first, last, label, weight.astype(np.float32), first, last)
+    return kept[np.argsort(first[kept], kind="stable")]

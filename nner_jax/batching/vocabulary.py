@@ -12,7 +12,7 @@ from jaxtyping import Int
 from nner_jax.batching.affixes import hash_affixes, hash_capital_shapes
 from nner_jax.batching.batches import Layout, Table
 from nner_jax.batching.passages import MAX_SLOTS
-from nner_jax.batching.words import Words
+from nner_jax.text import Words
 
 UNKNOWN = 0  # Of words, characters and tags alike; the ids of known ones start at 1.
 RARE_COUNT = 2
@@ -22,7 +22,10 @@ FEATURES = ("characters", "affixes", "tags")
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """`words` are by falling frequency, and those from id `rare_from` on are rare in training."""
+    """The words, characters and tags that an LSTM knows, as a `Lexicon`.
+
+    `words` are by falling frequency, and those from id `rare_from` on are rare in training.
+    """
 
     words: Sequence[str]
     rare_from: int
@@ -70,7 +73,8 @@ class Vocabulary:
     def capital_ids(self) -> Int[np.ndarray, " ids"]:
         """For each character's id, that of its capital."""
         ids = {character: index for index, character in enumerate(self.alphabet, start=1)}
-        return np.array([UNKNOWN, *(ids.get(each.upper(), ids[each]) for each in self.alphabet)])
+        capitals = [ids.get(character.upper(), ids[character]) for character in self.alphabet]
+        return np.array([UNKNOWN, *capitals])
 
     def look_up(self, words: Words) -> Table:
         table = self.spell(words.spellings) | {"slots": np.ones(len(words.forms), np.int32)}
@@ -94,7 +98,8 @@ class Vocabulary:
         return table
 
     def inputs(self, table: Table, words: Words, layout: Layout) -> Table:
-        forms, tags = words.forms[layout.words], words.tags[layout.words]
+        forms = words.forms[layout.words]
+        tags = words.tags[layout.words]
         names = ("words", *self.features)
         return {name: table[name][tags if name == "tags" else forms] for name in names}
 

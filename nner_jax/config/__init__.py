@@ -10,4 +10,5 @@ from nner_jax.config.schema import (
     TrainConfig,
     TransformerConfig,
 )
-from nner_jax.config.validation import flatten, validate
+from nner_jax.config.settings import flatten
+from nner_jax.config.validation import validate

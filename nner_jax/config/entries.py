@@ -1,14 +1,15 @@
 """Checks the entries of a key that takes sources: paths, Documents, and mappings around those."""
 
+import dataclasses
 import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nner_jax.config.schema import Entry, Sources
-from nner_jax.document import Document
-from nner_jax.errors import InputError, brief, suggest
-from nner_jax.marking import COMPLETE, Marking
+from nner_jax.core.coverage import COMPLETE, Coverage
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError, brief, suggest
 
 _RULES = {
     "path": "a path or Documents",
@@ -20,40 +21,58 @@ _RULES = {
 
 
 def checked_sources(key: str, value: Any) -> Sources:
-    if isinstance(value := _parsed(key, value), str):
+    """The value of a key such as data.train: one path, or a tuple of entries."""
+    value = _parsed(key, value)
+    if isinstance(value, str):
         return value
-    several = isinstance(value, Iterable) and not isinstance(value, Mapping | bytes)
-    sources = [_parsed(key, each) for each in (value if several else [value])]
-    for index, source in enumerate(sources):
+    is_several = isinstance(value, Iterable) and not isinstance(value, Mapping | bytes)
+    sources = []
+    for given in value if is_several else [value]:
+        source = _parsed(key, given)
         if isinstance(source, Mapping) and key != "data.unlabelled":
-            sources[index] = _entry(key, source)
-        elif not isinstance(source, str | Document | Entry):
+            source = _entry(key, source)
+        if not isinstance(source, str | Document | Entry):
             raise InputError(f"config: {key} holds {brief(source)}, but takes paths and Documents.")
+        sources.append(source)
     return tuple(sources)
 
 
-def listed(sources: Sources) -> tuple[Any, ...]:
-    return (sources,) * bool(sources) if isinstance(sources, str) else sources
+def listed(sources: Sources) -> tuple[str | Document | Entry, ...]:
+    """The entries of a key, however many it has."""
+    if isinstance(sources, str):
+        return (sources,) if sources else ()
+    return sources
 
 
 def source_names(sources: Sources) -> list[str]:
-    names = [source for source in listed(sources) if isinstance(source, str)]
-    names += [x for each in listed(sources) if type(each) is Entry for x in source_names(each.path)]
-    documents = sum(isinstance(source, Document) for source in listed(sources))
-    return names + [f"{documents} documents given in Python"] * bool(documents)
+    """What messages call the entries."""
+    entries = listed(sources)
+    names = [entry for entry in entries if isinstance(entry, str)]
+    for entry in entries:
+        if isinstance(entry, Entry):
+            names += source_names(entry.path)
+    documents = sum(isinstance(entry, Document) for entry in entries)
+    if documents:
+        names.append(f"{documents} documents given in Python")
+    return names
 
 
-def sources_to_save(sources: Sources) -> Any:
-    """Documents that were given in Python are only counted."""
+def sources_to_save(sources: Sources) -> str | list[Any]:
+    """The entries as JSON holds them. Documents that were given in Python are only counted."""
     if isinstance(sources, str):
         return sources
-    saved: list[Any] = source_names(tuple(x for x in sources if not isinstance(x, Entry)))
-    for entry in (source for source in sources if isinstance(source, Entry)):
-        own = {x: getattr(entry.marking, x) for x in _RULES if x != "path"}
-        own = {key: x for key, x in own.items() if x != getattr(COMPLETE, key)}
-        own |= {"rename": dict(own["rename"])} if "rename" in own else {}
-        saved.append({"path": sources_to_save(entry.path), **own})
-    return saved
+    plain = tuple(source for source in sources if not isinstance(source, Entry))
+    mappings = [entry_to_save(source) for source in sources if isinstance(source, Entry)]
+    return [*source_names(plain), *mappings]
+
+
+def entry_to_save(entry: Entry) -> dict[str, Any]:
+    """The mapping that a user would write for it."""
+    mapping: dict[str, Any] = {"path": sources_to_save(entry.path)}
+    for key, value in dataclasses.asdict(entry.coverage).items():
+        if value != getattr(COMPLETE, key):
+            mapping[key] = dict(value) if key == "rename" else value
+    return mapping
 
 
 def _parsed(key: str, value: Any) -> Any:
@@ -72,23 +91,34 @@ def _parsed(key: str, value: Any) -> Any:
 
 
 def _entry(key: str, given: Mapping[str, Any]) -> Entry:
-    for name in map(str, given.keys() - _RULES.keys()):
-        raise InputError(f"config: unknown key {brief(name)} in {key}. {suggest(name, _RULES)}")
-    rename, labels = given.get("rename", {}), given.get("labels", ["all"])
-    partial, weight = given.get("partial", False), given.get("weight", 1)
+    for name in map(str, given):
+        if name not in _RULES:
+            advice = suggest(name, _RULES)
+            raise InputError(f"config: unknown key {brief(name)} in {key}. {advice}")
     path = checked_sources(f"{key}'s path", given.get("path") or "")
+    rename = given.get("rename", {})
+    labels = given.get("labels", ())
+    partial = given.get("partial", False)
+    weight = given.get("weight", 1)
+    has_labels = isinstance(labels, list | tuple) and len(labels) > 0 and _are_strings(labels)
     is_sound = {
-        "path": path and not any(isinstance(each, Entry) for each in path),
+        "path": path and not any(isinstance(source, Entry) for source in path),
         "rename": isinstance(rename, Mapping) and _are_strings([*rename, *rename.values()]),
-        "labels": isinstance(labels, list | tuple) and labels and _are_strings(labels),
+        "labels": has_labels or "labels" not in given,
         "partial": isinstance(partial, bool) or partial == "inside",
         "weight": type(weight) in (int, float) and 0 < weight <= 1000,
     }
-    for name in (name for name in _RULES if not is_sound[name]):
-        shown = f'"{name}": {brief(given.get(name))}'
-        raise InputError(f"config: {key} has {shown}, but that must be {_RULES[name]}.")
-    labels = tuple(dict.fromkeys(given.get("labels", ())))
-    return Entry(path, Marking(tuple(rename.items()), labels, partial, float(weight)))
+    for name, rule in _RULES.items():
+        if not is_sound[name]:
+            shown = f'"{name}": {brief(given.get(name))}'
+            raise InputError(f"config: {key} has {shown}, but that must be {rule}.")
+    coverage = Coverage(
+        rename=tuple(rename.items()),
+        labels=tuple(dict.fromkeys(labels)),
+        partial=partial,
+        weight=float(weight),
+    )
+    return Entry(path, coverage)
 
 
 def _are_strings(values: Iterable[Any]) -> bool:

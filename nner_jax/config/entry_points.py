@@ -5,7 +5,7 @@ import functools
 from importlib import metadata
 from typing import Any
 
-from nner_jax.errors import InputError
+from nner_jax.core.errors import InputError
 
 GROUPS = {"encoder": "nner_jax.encoders", "head": "nner_jax.heads"}
 
@@ -22,6 +22,7 @@ def package_of(section: str, kind: str) -> str:
 
 @functools.cache
 def load_part(section: str, kind: str) -> Any:
+    """The class of another package's head or encoder."""
     point = installed(section)[kind]
     place = f"the {section} {kind} of the package {package_of(section, kind)}"
     try:

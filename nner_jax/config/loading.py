@@ -6,17 +6,25 @@ import runpy
 import traceback
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict, FieldReference
 
 from nner_jax.config.schema import SECTIONS, SOURCES, SPLITS, Config
-from nner_jax.config.validation import build, flatten, settings_of, validate, validate_section
-from nner_jax.config.versions import Command
-from nner_jax.errors import InputError, brief, suggest
-from nner_jax.files import PathLike
+from nner_jax.config.settings import flatten, set_dotted, settings_of
+from nner_jax.config.validation import build, validate, validate_section
+from nner_jax.core.errors import InputError, brief, suggest
+from nner_jax.system.paths import PathLike
 
+ConfigSource = PathLike | Mapping[str, Any]  # A file, a bundled config's name, or nested settings.
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class Command(NamedTuple):
+    """How a config was asked for."""
+
+    bundled: str = ""  # The name of a bundled config; empty for the user's own.
+    given: tuple[str, ...] = ()  # The keys that were overridden.
 
 
 def defaults(encoder: str = "lstm", head: str = "rbm") -> ConfigDict:
@@ -40,19 +48,12 @@ def use_corpus(config: ConfigDict, name: str) -> ConfigDict:
 
 
 def resolve(
-    source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], more: Mapping[str, Any] = {}
+    source: ConfigSource, overrides: Mapping[str, Any], more: Mapping[str, Any] = {}
 ) -> Config:
-    """A file, a bundled config's name or nested settings, changed by dotted keys."""
+    """The checked config of `source`, changed by the user's dotted keys and then by `more`."""
     if not isinstance(overrides, Mapping) or not all(isinstance(key, str) for key in overrides):
         raise InputError(f"overrides is {brief(overrides)}, but must map dotted keys to values.")
-    if not isinstance(source, Mapping | ConfigDict | str | os.PathLike):
-        raise InputError(
-            f"config is {brief(source)}, but must be a file, a name or nested settings."
-        )
-    if not isinstance(source, Mapping | ConfigDict):
-        path = Path(source).expanduser()
-        source = _run(path if path.is_file() else _find_bundled(str(source)))
-    settings = settings_of(build(ConfigDict(source).to_dict()))
+    settings = settings_of(build(_read(source).to_dict()))
     for section in SECTIONS:
         # Another kind has other keys, so it starts from its own defaults.
         kind = overrides.get(f"{section}.kind")
@@ -62,19 +63,32 @@ def resolve(
     for key, value in {**overrides, **more}.items():
         if key not in current:
             raise InputError(f"config: unknown key {key}. {suggest(key, current)}")
-        section, _, name = key.rpartition(".")
-        (settings[section] if section else settings)[name] = _parse(value, like=current[key])
+        set_dotted(settings, key, _parse(value, like=current[key]))
     return validate(settings)
 
 
-def command_of(source: PathLike | Mapping[str, Any], overrides: Iterable[str]) -> Command:
-    """For arguments that `resolve` has accepted."""
-    path = Path(source if isinstance(source, str | os.PathLike) else "").expanduser()
-    is_own = path.is_file() and not path.parent.samefile(_bundled_folder())
-    return Command("" if is_own else path.stem, tuple(sorted(overrides)))
+def command_of(source: ConfigSource, overrides: Iterable[str]) -> Command:
+    """Describes arguments that `resolve` has accepted."""
+    given = tuple(sorted(overrides))
+    if not isinstance(source, str | os.PathLike):
+        return Command("", given)
+    path = Path(source).expanduser()
+    is_users_file = path.is_file() and not path.parent.samefile(_bundled_folder())
+    return Command("" if is_users_file else path.stem, given)
 
 
-def _parse(value: Any, like: Any) -> Any:
+def _read(source: ConfigSource) -> ConfigDict:
+    if isinstance(source, Mapping | ConfigDict):
+        return ConfigDict(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"config is {brief(source)}, but must be a file, a name or nested settings."
+        )
+    path = Path(source).expanduser()
+    return _run(path if path.is_file() else _find_bundled(str(source)))
+
+
+def _parse(value: object, like: Any) -> object:
     """A flag's text as the type of `like`. What does not parse is left for `validate` to refuse."""
     if not isinstance(value, str) or isinstance(like, tuple):
         return value
@@ -107,6 +121,7 @@ def _run(path: Path) -> ConfigDict:
         raise
     except Exception as error:  # The file is the user's code, so any failure is their input's.
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [f":{frame.lineno}" for frame in frames if frame.filename == str(path)]
-        raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        place = f"{path}:{lines[-1]}" if lines else path
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
     raise InputError(f"{path}: a config file must define get_config(); see configs/custom.py.")

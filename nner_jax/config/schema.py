@@ -1,6 +1,6 @@
 """Every config key, with its default and its range. docs/configuration.md explains them.
 
-A new key, or a changed default, needs a row in `versions.py`, which says what older files mean.
+A new key needs a line in `storage/migrations`, which says what the files without it mean.
 """
 
 # ruff: noqa: RUF009 - The helpers return fields, not shared values.
@@ -8,8 +8,9 @@ A new key, or a changed default, needs a row in `versions.py`, which says what o
 from dataclasses import dataclass, field
 from typing import Any
 
-from nner_jax.document import Document
-from nner_jax.marking import Marking
+from nner_jax.core.coverage import Coverage
+from nner_jax.core.document import Document
+from nner_jax.core.overlaps import OVERLAPS
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,12 @@ class Entry:
     """A source that was given as a mapping."""
 
     path: "Sources"
-    marking: Marking
+    coverage: Coverage
 
 
 Sources = str | tuple[str | Document | Entry, ...]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-OVERLAPS = ("nested", "any", "flat")
 
 
 def _number(default: float, least: float = 0, most: float = 2**31 - 1) -> Any:
@@ -175,6 +175,10 @@ class Config:
     keep_labels: bool = False
     teacher: Sources = _sources()
 
+
+# A plug-in's own dataclass may stand in for these.
+EncoderConfig = LstmConfig | TransformerConfig
+HeadConfig = RbmConfig | BenscConfig
 
 SPLITS = ("train", "dev", "test")
 SOURCES = (*SPLITS, "unlabelled")

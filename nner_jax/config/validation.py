@@ -3,19 +3,20 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 from nner_jax.config import entry_points
-from nner_jax.config.entries import checked_sources, sources_to_save
-from nner_jax.config.schema import OVERLAPS, SECTIONS, SOURCES, Config
-from nner_jax.errors import InputError, brief, suggest
+from nner_jax.config.entries import checked_sources
+from nner_jax.config.schema import SECTIONS, Config
+from nner_jax.core.errors import InputError, brief, suggest
+
+T = TypeVar("T")
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 
 
 def build(settings: Mapping[str, Any]) -> Config:
-    """Checks each key alone, since overrides may yet supply those that it needs."""
+    """A config of which each key is checked alone, since overrides may yet supply others."""
     sections = {name: validate_section(name, settings.get(name, {})) for name in SECTIONS}
     return _build(Config, {**settings, **sections}, prefix="")
 
@@ -31,49 +32,33 @@ def validate(settings: Mapping[str, Any]) -> Config:
     return config
 
 
-def settings_of(config: Config) -> dict[str, Any]:
-    """The nested settings that `validate` turns into `config`."""
-    return {key: dict(vars(x)) if key in SECTIONS else x for key, x in vars(config).items()}
-
-
-def settings_to_save(config: Config) -> dict[str, Any]:
-    """As `settings_of`, with documents that were given in Python only counted."""
-    settings = settings_of(config)
-    for split in SOURCES:
-        settings["data"][split] = sources_to_save(settings["data"][split])
-    return settings | {"teacher": sources_to_save(config.teacher)}
-
-
 def validate_section(name: str, settings: Mapping[str, Any]) -> Any:
-    return _build(section_class(name, settings), settings, prefix=f"{name}.")
+    """The dataclass of one section, which may be a plug-in's."""
+    return _build(_section_class(name, settings), settings, prefix=f"{name}.")
 
 
-def section_class(name: str, settings: Mapping[str, Any]) -> type:
+def _section_class(name: str, settings: Mapping[str, Any]) -> type:
     if not isinstance(settings, Mapping):
         raise InputError(f"config: {name} is {brief(settings)}, but must be a group of keys.")
-    kinds = SECTIONS[name]
-    kind = settings.get("kind", next(iter(kinds))) if len(kinds) > 1 else ""
-    if kind in list(kinds):
-        return kinds[kind]
-    if kind not in (known := [*kinds, *entry_points.installed(name)]):
+    classes = SECTIONS[name]
+    if "" in classes:  # The section has no kinds.
+        return classes[""]
+    built_in = list(classes)
+    kind = settings.get("kind", built_in[0])
+    if kind in built_in:
+        return classes[kind]
+    known = [*built_in, *entry_points.installed(name)]
+    if kind not in known:
         raise InputError(f"config: unknown {name}.kind {brief(kind)}. {suggest(str(kind), known)}")
     return entry_points.load_part(name, kind).Settings
 
 
-def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings by their dotted keys."""
-    flat = {}
-    for key, value in settings.items():
-        name = prefix + key
-        flat.update(flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value})
-    return flat
-
-
-def _build(section: type, settings: Mapping[str, Any], prefix: str) -> Any:
-    fields = {field.name: field for field in dataclasses.fields(section)}
-    for key in settings.keys() - fields.keys():
-        known = [prefix + name for name in fields]
-        raise InputError(f"config: unknown key {prefix}{key}. {suggest(prefix + key, known)}")
+def _build(section: type[T], settings: Mapping[str, Any], prefix: str) -> T:
+    fields = {field.name: field for field in dataclasses.fields(section)}  # type: ignore[arg-type]
+    for key in settings:
+        if key not in fields:
+            known = [prefix + name for name in fields]
+            raise InputError(f"config: unknown key {prefix}{key}. {suggest(prefix + key, known)}")
     return section(**{key: _check(prefix + key, fields[key], settings[key]) for key in settings})
 
 
@@ -97,24 +82,3 @@ def _check(key: str, field: dataclasses.Field[Any], value: Any) -> Any:
     else:
         return value
     raise InputError(f"config: {key} is {brief(value)}, but must be {rule}.")
-
-
-@dataclasses.dataclass(frozen=True)
-class Decoding:
-    """What a user asks of one call. None leaves a choice to the model."""
-
-    threshold: float | None = None
-    overlap: str | None = None
-    parse: bool = False
-
-    def __post_init__(self) -> None:
-        check_options(self.threshold, self.overlap)
-
-
-def check_options(threshold: float | None, overlap: str | None) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
-        raise InputError(
-            f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."
-        )
-    if overlap is not None and overlap not in OVERLAPS:
-        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
 from nner_jax.config.schema import SPLITS
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError, suggest
 from nner_jax.corpora import brought, demo, downloaded
 from nner_jax.corpora.request import Request
-from nner_jax.document import Document
-from nner_jax.errors import InputError, suggest
-from nner_jax.files import PathLike, as_path
 from nner_jax.formats import Reading, read_paths
+from nner_jax.system.paths import PathLike, as_path
 
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
     "demo": demo.read,
@@ -33,21 +33,22 @@ def read_source(
     """The documents of one or several of: a path, "-", and "corpus:split"."""
     sources = [source] if isinstance(source, str | os.PathLike) else source
     # A corpus knows its own format, whatever the user said of their other files.
-    own = Reading(purpose="gold", notes=reading.notes, formats_found=reading.formats_found)
+    as_gold = Reading(purpose="gold", notes=reading.notes, formats_found=reading.formats_found)
     readers = []
-    for is_corpus, group in groupby(sources, key=_is_corpus):
+    for is_corpus, group in groupby(sources, key=is_corpus_name):
         if is_corpus:
-            readers += [_read_corpus(each, own, corpus_dir, split_lists) for each in group]
+            readers += [_read_corpus(name, as_gold, corpus_dir, split_lists) for name in group]
         else:
             readers.append(read_paths(list(group), reading))
     return chain.from_iterable(readers)
 
 
 def names_source(source: str) -> bool:
-    return _is_corpus(source) or as_path(source).exists()
+    """Whether it is a corpus, a file or a folder."""
+    return is_corpus_name(source) or as_path(source).exists()
 
 
-def _is_corpus(source: PathLike) -> bool:
+def is_corpus_name(source: PathLike) -> bool:
     return os.fspath(source).partition(":")[0] in CORPORA and not os.path.exists(source)
 
 
@@ -56,7 +57,6 @@ def _read_corpus(
 ) -> Iterator[Document]:
     name, _, split = os.fspath(source).partition(":")
     if split not in SPLITS:
-        raise InputError(
-            f"{source}: name a split. {suggest(str(source), (f'{name}:{s}' for s in SPLITS))}"
-        )
+        advice = suggest(str(source), [f"{name}:{known}" for known in SPLITS])
+        raise InputError(f"{source}: name a split. {advice}")
     return CORPORA[name](Request(name, split, reading, corpus_dir, split_lists))

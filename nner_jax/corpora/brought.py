@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nner_jax.corpora.request import Request, find_local, folders
-from nner_jax.document import Document
-from nner_jax.errors import InputError
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError
+from nner_jax.corpora.request import Request, find_local, folders, split_by_place
 from nner_jax.formats import read_files, read_path
-from nner_jax.formats.inputs import find_files
-from nner_jax.formats.text_stream import Text
+from nner_jax.formats.streams.files import File
+from nner_jax.formats.streams.inputs import find_files
+from nner_jax.formats.streams.text import Text
 
 _CONLL_NAMES = {
     "train": ("eng.train", "train.txt"),
@@ -19,13 +20,12 @@ _CONLL_NAMES = {
 }
 _GUM_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
 _BOOKS = 100
-_SPLIT_BY_PLACE = ["train"] * 8 + ["dev", "test"]
 
 
 def read_ace(request: Request) -> Iterator[Document]:
     """ACE 2004 or 2005, split by lists of documents."""
     root = request.folder("the LDC's release (the folder that holds data/English)")
-    english = next((path for path in root.glob("data/[Ee]nglish")), root)
+    english = next(root.glob("data/[Ee]nglish"), root)
     listing = Text(find_files(_lists(request) / f"{request.split}.txt")[0])
     for number, line in listing.lines():
         if line.strip():
@@ -76,21 +76,23 @@ def read_gum(request: Request) -> Iterator[Document]:
 
 
 def read_litbank(request: Request) -> Iterator[Document]:
-    """Of every ten books by name, the ninth is dev and the tenth is test."""
+    """LitBank, from a folder for each split, or else from its hundred books by name."""
     folder = request.folder("a clone of github.com/dbamman/litbank")
     if (folder / request.split).is_dir():
         files = find_files(folder / request.split)
     else:
-        folder = folder / "entities/brat" if (folder / "entities/brat").is_dir() else folder
-        files = [file for file in find_files(folder) if file.path.endswith((".txt", ".ann"))]
-        books = sorted({file.path[:-4] for file in files if file.path.endswith(".ann")})
-        if len(books) != _BOOKS:
-            raise InputError(
-                f"{folder}: LitBank has {_BOOKS} .ann files, and this has {len(books)}."
-            )
-        chosen = {x for at, x in enumerate(books) if _SPLIT_BY_PLACE[at % 10] == request.split}
-        files = [file for file in files if file.path[:-4] in chosen]
+        files = _books_of(request.split, folder)
     return map(_sentence_a_line, read_files(files, request.reading))
+
+
+def _books_of(split: str, clone: Path) -> list[File]:
+    folder = clone / "entities/brat" if (clone / "entities/brat").is_dir() else clone
+    files = [file for file in find_files(folder) if file.path.endswith((".txt", ".ann"))]
+    books = sorted({file.path[:-4] for file in files if file.path.endswith(".ann")})
+    if len(books) != _BOOKS:
+        raise InputError(f"{folder}: LitBank has {_BOOKS} .ann files, and this has {len(books)}.")
+    chosen = {book for place, book in enumerate(books) if split_by_place(place) == split}
+    return [file for file in files if file.path[:-4] in chosen]
 
 
 def _sentence_a_line(document: Document) -> Document:

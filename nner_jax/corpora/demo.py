@@ -4,24 +4,24 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nner_jax.corpora.request import Request
-from nner_jax.document import Document
+from nner_jax.core.document import Document
+from nner_jax.corpora.request import Request, split_by_place
 from nner_jax.formats.checks import Source, from_text
 from nner_jax.formats.offsets import Mention
-
-_SPLIT_BY_PLACE = ["train"] * 8 + ["dev", "test"]
 
 
 def read(request: Request) -> Iterator[Document]:
     lines = Path(__file__).with_name("demo.txt").read_text("utf-8").splitlines()
     for number, line in enumerate(lines, start=1):
-        if not line.startswith("#") and _SPLIT_BY_PLACE[number % 10] == request.split:
+        if not line.startswith("#") and split_by_place(number) == request.split:
             yield parse_brackets(line, Source(f"demo.txt:{number}", str(number), request.reading))
 
 
 def parse_brackets(line: str, source: Source) -> Document:
     """Reads "[ORG University of [LOC Texas]]"."""
-    text, opened, mentions = "", [], []
+    text = ""
+    opened = []
+    mentions = []
     for label, closing, plain in re.findall(r"\[(\w+) |(\])|([^][]+)", line):
         if label:
             opened.append((len(text), label))

@@ -1,14 +1,14 @@
 """The corpora that are downloaded if need be: GENIA and JNLPBA."""
 
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import groupby
 
+from nner_jax.core.document import Document
 from nner_jax.corpora.request import Archive, Request, find_local
-from nner_jax.document import Document
 from nner_jax.formats import read_files
-from nner_jax.formats.corpus_xml import genia_document, genia_sentences
-from nner_jax.formats.inputs import find_files
-from nner_jax.formats.text_stream import Text
+from nner_jax.formats.readers.genia import genia_document, genia_sentences
+from nner_jax.formats.streams.inputs import find_files
+from nner_jax.formats.streams.text import Text
 
 ARCHIVE = Archive(
     "https://www.nactem.ac.uk/GENIA/current/GENIA-corpus/Term/GENIAcorpus3.02.tgz",
@@ -42,25 +42,31 @@ def read_genia(request: Request) -> Iterator[Document]:
 
 
 def read_abstracts(request: Request) -> Iterator[Document]:
-    """The same sentences and entities, joined. Each split has its own part of an abstract."""
-    for name, members in groupby(
-        read_genia(request), key=lambda each: str(each.id).rpartition("-")[0]
-    ):
-        sentences = list(members)
-        starts = accumulate((len(each.text) + 1 for each in sentences), initial=0)
-        placed = list(zip(starts, sentences, strict=False))
-        yield Document(
-            " ".join(each.text for each in sentences),
-            tuple(entity.moved(start) for start, each in placed for entity in each.entities),
-            id=name,
-            sentences=tuple((start, start + len(each.text)) for start, each in placed),
-        )
+    """GENIA's sentences, joined into abstracts. Each split has its own part of an abstract."""
+    for name, sentences in groupby(read_genia(request), key=_abstract_of):
+        texts = []
+        entities = []
+        spans = []
+        start = 0
+        for sentence in sentences:
+            texts.append(sentence.text)
+            entities += [entity.moved(start) for entity in sentence.entities]
+            spans.append((start, start + len(sentence.text)))
+            start += len(sentence.text) + 1
+        yield Document(" ".join(texts), tuple(entities), id=name, sentences=tuple(spans))
+
+
+def _abstract_of(sentence: Document) -> str:
+    return str(sentence.id).rpartition("-")[0]
 
 
 def read_jnlpba(request: Request) -> Iterator[Document]:
-    """The last tenth of its training abstracts serves as dev."""
+    """JNLPBA. The last tenth of its training abstracts serves as dev."""
     archive, name, abstracts = _SPLITS[request.split]
-    places = (find_local(relative, request.corpus_dir) for relative in (f"jnlpba/{name}", name))
-    path = next(filter(None, places), None) or archive.fetch(request.corpus_dir)
+    path = (
+        find_local(f"jnlpba/{name}", request.corpus_dir)
+        or find_local(name, request.corpus_dir)
+        or archive.fetch(request.corpus_dir)
+    )
     files = [file for file in find_files(path) if file.path.endswith(name)]
     return iter(list(read_files(files, request.reading))[abstracts])

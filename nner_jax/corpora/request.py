@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from nner_jax.errors import InputError
-from nner_jax.files import cache_dir
+from nner_jax.core.errors import InputError
 from nner_jax.formats import Reading
+from nner_jax.system.paths import cache_dir
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,8 @@ def find_local(relative: str, corpus_dir: str = "") -> Path | None:
 
 @dataclass(frozen=True)
 class Archive:
+    """The official file of a corpus."""
+
     url: str
     sha256: str
 
@@ -54,6 +56,8 @@ class Archive:
 
 @dataclass(frozen=True)
 class Request:
+    """One split of a named corpus, and where the user keeps corpora."""
+
     name: str
     split: str
     reading: Reading
@@ -75,3 +79,8 @@ class Request:
                 "NNER_DATA_DIR. In training, the key data.corpus_dir may name it too."
             )
         return named
+
+
+def split_by_place(place: int) -> str:
+    """For a corpus without a split: of every ten items, the ninth is dev and the tenth is test."""
+    return {8: "dev", 9: "test"}.get(place % 10, "train")

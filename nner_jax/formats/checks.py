@@ -2,18 +2,23 @@
 
 import dataclasses
 import functools
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
-from nner_jax.document import Document, Entity, Span, reading_order
-from nner_jax.errors import InputError, brief
-from nner_jax.formats import reading as limits
-from nner_jax.formats.offsets import Habits, Mention, in_code_points
-from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, Reading, flag
-from nner_jax.nesting import depth
-from nner_jax.notes import Notes
+from nner_jax.core.document import Document, Entity, Span, reading_order
+from nner_jax.core.errors import InputError, brief
+from nner_jax.core.nesting import depth
+from nner_jax.core.notes import Notes
+from nner_jax.formats.offsets import Habits, Mention, in_code_points, inclusive_hint
+from nner_jax.formats.reading import (
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_NESTING,
+    Reading,
+    too_deep,
+    too_large,
+)
 from nner_jax.text import split_words
 from nner_jax.text.tokeniser import is_inside_word
 
@@ -38,7 +43,10 @@ class Source(NamedTuple):
 
     def note(self, kind: str, detail: object = "", *, loses_document: bool = False) -> None:
         place = f"{self.place} {brief(detail) if detail else ''}".strip()
-        (self.reading.notes.lose if loses_document else self.reading.notes.add)(kind, place)
+        if loses_document:
+            self.reading.notes.lose(kind, place)
+        else:
+            self.reading.notes.add(kind, place)
 
 
 @functools.lru_cache(1)
@@ -49,14 +57,18 @@ def _counting(offsets: str, notes: Notes) -> Reading:
 def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:
     """A document from character offsets. `fields` are its other attributes."""
     if len(text) > MAX_DOCUMENT_CHARACTERS:
-        raise limits.too_large(source.place)
+        raise too_large(source.place)
     typed = [_typed(mention, source) for mention in mentions]
     entities: dict[tuple[int, int, str], Entity] = {}
     habits = source.habits or Habits()
     for mention in in_code_points(text, typed, source.place, source.reading, habits):
         entity = _trimmed(text, mention, source)
-        if entity and entities.setdefault(entity.key, entity) is not entity:
+        if entity is None:
+            continue
+        if entity.key in entities:
             source.note("repeated entities, counted once", entity.text)
+        else:
+            entities[entity.key] = entity
     ordered = tuple(sorted(entities.values(), key=reading_order))
     document = Document(text, ordered, source.id, **fields)
     _note_oddities(document, source.place, source.reading.notes)
@@ -79,39 +91,56 @@ def from_tokens(
     for token in tokens:
         if not isinstance(token, str):
             raise source.error(f"a token is {brief(token)}, but must be a string.")
-    if tags is not None and (len(tags) != len(tokens) or not all(isinstance(t, str) for t in tags)):
+    if tags is not None and not are_tags_for(tags, tokens):
         raise source.error(f"{len(tokens)} tokens need as many tags, not {brief(tags)}.")
-    stops = list(accumulate(map(len, filter(None, sentences)), initial=0))
-    gaps = [" " * (index not in glued) for index in range(len(tokens))]
-    for stop in stops[1:]:
-        gaps[stop - 1] = "\n" * (stop < len(tokens))
-    parts = list(chain.from_iterable(zip(tokens, gaps, strict=True)))
-    edges = list(accumulate(map(len, parts), initial=0))
-    spans = tuple(zip(edges[:-1:2], edges[1::2], strict=True))
-    located = []
-    for mention in mentions:
-        start, end, label, quoted, *_ = _typed(mention, source)
-        if not 0 <= start < end <= len(tokens):
-            raise source.error(
-                f"the {label} entity at tokens [{start}, {end}) is empty or lies outside the "
-                f"{len(tokens)} tokens."
-                + f" If ends are inclusive, pass {flag('offsets', 'inclusive')}."
-                * (start == end)
-            )
-        if quoted and _squeezed([quoted]) != _squeezed(tokens[start:end]):
-            source.note("entities whose text differs from their tokens, kept by offsets", quoted)
-        if spans[start][0] == spans[end - 1][1]:
-            raise source.error(f"the {label} entity at token {start} has no text.")
-        located.append(mention._replace(start=spans[start][0], end=spans[end - 1][1], text=None))
+    sentence_edges = list(accumulate(map(len, filter(None, sentences)), initial=0))
+    text, spans = _joined(tokens, sentence_edges, glued)
+    located = [_in_characters(mention, tokens, spans, source) for mention in mentions]
     return from_text(
-        "".join(parts),
+        text,
         located,
         source.counting("codepoints"),
         tokens=spans,
-        sentences=tuple((spans[first][0], spans[stop - 1][1]) for first, stop in pairwise(stops)),
+        sentences=tuple(
+            (spans[first][0], spans[stop - 1][1]) for first, stop in pairwise(sentence_edges)
+        ),
         tags=None if tags is None else tuple(tags),
         **fields,
     )
+
+
+def are_tags_for(tags: Sequence[object], tokens: Sequence[object]) -> bool:
+    return len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
+
+
+def _joined(
+    tokens: Sequence[str], sentence_edges: Sequence[int], glued: Container[int]
+) -> tuple[str, tuple[Span, ...]]:
+    """The text of some tokens, and their places in it."""
+    gaps = ["" if index in glued else " " for index in range(len(tokens))]
+    for stop in sentence_edges[1:]:
+        gaps[stop - 1] = "\n" if stop < len(tokens) else ""
+    parts = list(chain.from_iterable(zip(tokens, gaps, strict=True)))
+    edges = list(accumulate(map(len, parts), initial=0))
+    return "".join(parts), tuple(zip(edges[:-1:2], edges[1::2], strict=True))
+
+
+def _in_characters(
+    mention: Mention, tokens: Sequence[str], spans: Sequence[Span], source: Source
+) -> Mention:
+    first, stop, label, quoted, *_ = _typed(mention, source)
+    if not 0 <= first < stop <= len(tokens):
+        raise source.error(
+            f"the {label} entity at tokens [{first}, {stop}) is empty or lies outside the "
+            f"{len(tokens)} tokens.{inclusive_hint(first, stop)}"
+        )
+    if quoted and _squeezed([quoted]) != _squeezed(tokens[first:stop]):
+        source.note("entities whose text differs from their tokens, kept by offsets", quoted)
+    start = spans[first][0]
+    end = spans[stop - 1][1]
+    if start == end:
+        raise source.error(f"the {label} entity at token {first} has no text.")
+    return mention._replace(start=start, end=end, text=None)
 
 
 def checked(document: Document, place: str, notes: Notes) -> Document:
@@ -127,8 +156,8 @@ def checked(document: Document, place: str, notes: Notes) -> Document:
     if document.tags and len(document.tags) != len(document.tokens or ()):
         raise source.error("it needs a tag for each token.")
     mentions = [
-        Mention(e.start, e.end, e.label, e.text, e.score, head=e.head, kb_id=e.kb_id)
-        for e in document.entities
+        Mention(*entity.key, entity.text, entity.score, head=entity.head, kb_id=entity.kb_id)
+        for entity in document.entities
     ]
     entities = from_text(document.text, mentions, source, tokens=document.tokens).entities
     return dataclasses.replace(document, entities=entities)
@@ -156,11 +185,12 @@ def _squeezed(parts: Iterable[str]) -> str:
 
 
 def _typed(mention: Mention, source: Source) -> Mention:
-    start, end, label, text, score, *rest = mention
-    if type(start) is type(end) is int and type(label) is str and score is None:
-        is_plain = text is None or type(text) is str
-        if is_plain and label and label == label.strip():
-            return mention
+    """The mention with whole numbers as offsets, and a label without spaces at its edges."""
+    start, end, label, text, score, *_ = mention
+    has_plain_offsets = type(start) is type(end) is int
+    has_plain_label = type(label) is str and label and label == label.strip()
+    if has_plain_offsets and has_plain_label and score is None and isinstance(text, str | None):
+        return mention  # The usual case, at a glance.
     if not isinstance(label, str) or not label.strip():
         raise source.error(f"a label is {brief(label)}, but must be a name.")
     if text is not None and not isinstance(text, str):
@@ -169,12 +199,15 @@ def _typed(mention: Mention, source: Source) -> Mention:
         raise source.error(f"a score is {brief(score)}, but must be a number.")
     if label != label.strip():
         source.note("labels with edge spaces, trimmed", label)
-    start, end = whole_number(start, source), whole_number(end, source)
-    return Mention(start, end, label.strip(), text, score, *rest)
+    return mention._replace(
+        start=whole_number(start, source), end=whole_number(end, source), label=label.strip()
+    )
 
 
 def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
-    covered = text[mention.start : mention.end]
+    """The entity without spaces at its edges, or None if nothing else is left."""
+    start, end = mention.start, mention.end
+    covered = text[start:end]
     if not (covered[0].isalnum() and covered[-1].isalnum()):
         # Spaces, and invisible marks too, belong to no word.
         _, starts, ends = split_words(covered)
@@ -183,20 +216,25 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
             return None
         if (starts[0], ends[-1]) != (0, len(covered)):
             source.note("entities with edge spaces, trimmed", covered)
-            start, end = mention.start + starts[0], mention.start + ends[-1]
-            mention = mention._replace(start=start, end=end)
-    start, end, label, _, score, _, head, parse, kb_id = mention
+            start, end = start + starts[0], start + ends[-1]
+    head = mention.head
     if head and not start <= head[0] < head[1] <= end:
         source.note("heads that lie outside their entity, left out", text[start:end])
         head = None
-    return Entity(start, end, label, text[start:end], score, head, parse, _id(kb_id, source))
+    kb_id = _id(mention.kb_id, source)
+    return Entity(
+        start, end, mention.label, text[start:end], mention.score, head, mention.parse, kb_id
+    )
 
 
-def _id(value: Any, source: Source) -> str | None:
-    """Corpora write -1 or a dash where a name has none."""
-    if value is not None and type(value) not in (str, int):
+def _id(value: object, source: Source) -> str | None:
+    """An entity's id. Corpora write -1 or a dash where a name has none."""
+    if value is None:
+        return None
+    if type(value) not in (str, int):
         raise source.error(f"an entity's kb_id is {brief(value)}, but must be a string.")
-    return None if value is None or (name := str(value).strip()) in ("", "-", "-1") else name
+    name = str(value).strip()
+    return None if name in ("", "-", "-1") else name
 
 
 def _note_oddities(document: Document, place: str, notes: Notes) -> None:
@@ -207,18 +245,28 @@ def _note_oddities(document: Document, place: str, notes: Notes) -> None:
         notes.add(NO_ENTITIES, place)
         return
     if len(entities) > MAX_NESTING and depth(entities) > MAX_NESTING:
-        raise limits.too_deep(place)
-    text, token_edges = document.text, None
+        raise too_deep(place)
     for entity in entities:
         notes.see_label(entity.label, place)
-        start, end = entity.start, entity.end
-        if not (text[start - 1 : start].isalnum() or text[end : end + 1].strip(" .,")):
-            continue  # The usual case, at a glance.
-        if inside := {at for at in (start, end) if is_inside_word(text, at)}:
-            token_edges = token_edges or set(chain.from_iterable(document.tokens or ()))
-        if inside and not inside.issubset(token_edges or ()):
-            kind = "entities that start or end inside a word, kept"
-            notes.add(kind, f"{place} {brief(entity.text)}")
+    for entity in _cutting_words(document):
+        kind = "entities that start or end inside a word, kept"
+        notes.add(kind, f"{place} {brief(entity.text)}")
     for before, entity in pairwise(entities):
-        if before.start == entity.start and before.end == entity.end:
+        if before.span == entity.span:
             notes.add("spans with a second label, kept", f"{place} {brief(entity.text)}")
+
+
+def _cutting_words(document: Document) -> Iterator[Entity]:
+    """The entities with an edge inside a word, where no given token has one."""
+    text = document.text
+    token_edges = None
+    for entity in document.entities:
+        before = text[entity.start - 1 : entity.start]
+        after = text[entity.end : entity.end + 1]
+        if not before.isalnum() and after in " .,":
+            continue  # The usual case, at a glance.
+        if inside := {edge for edge in entity.span if is_inside_word(text, edge)}:
+            if token_edges is None:
+                token_edges = set(chain.from_iterable(document.tokens or ()))
+            if not inside.issubset(token_edges):
+                yield entity

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nner_jax.errors import brief
+from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source
 
 Record = dict[str, Any]
@@ -34,6 +34,12 @@ def row(value: Any, meaning: str, source: Source) -> list[Any]:
     return value
 
 
-def listed(record: Record, key: str) -> list[Any]:
+def list_under(record: Record, key: str) -> list[Any]:
     """The value if it is a list, and otherwise nothing."""
-    return value if isinstance(value := record.get(key), list) else []
+    value = record.get(key)
+    return value if isinstance(value, list) else []
+
+
+def first_item(record: Record, key: str) -> Any:
+    """The first item of a list, or None if there is none."""
+    return next(iter(list_under(record, key)), None)

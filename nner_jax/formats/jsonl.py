@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from nner_jax.document import Document, Span
-from nner_jax.errors import brief
-from nner_jax.formats.checks import Source, check_order, from_text, whole_number
-from nner_jax.formats.fields import Record, field, fields, items, listed, row
+from nner_jax.core.document import Document, Entity, Parse, Span
+from nner_jax.core.errors import brief
+from nner_jax.formats.checks import Source, are_tags_for, check_order, from_text, whole_number
+from nner_jax.formats.fields import Record, field, fields, first_item, items, row
 from nner_jax.formats.offsets import Mention
 
 FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
@@ -25,12 +25,13 @@ _DEEPEST_PARSE = 200
 
 def is_ours(record: Record) -> bool:
     """Whether a record's entities are all that it means to give, whatever else it carries."""
-    if "text" not in record or not isinstance(entities := record.get("entities"), list):
+    entities = record.get("entities")
+    if "text" not in record or not isinstance(entities, list):
         return "format_version" in record
     if not entities:
         return list(record)[:3] == ["id", "text", "entities"] and "Comments" not in record
     keys = entities[0].keys() if isinstance(entities[0], dict) else set()
-    may_count_tokens = "text" not in keys and str in map(type, listed(record, "tokens")[:1])
+    may_count_tokens = "text" not in keys and isinstance(first_item(record, "tokens"), str)
     return {"start", "end", "label"} <= keys and not may_count_tokens
 
 
@@ -48,11 +49,13 @@ def parse(
     stated = [key for key in ("tokens", "sentences") if record.get(key) is not None]
     given: dict[str, Any] = {key: _spans(record, key, text, source) for key in stated}
     if "tokens" in given and record.get("tags") is not None:
-        given["tags"] = tags = tuple(items(record, "tags", source))
-        if len(tags) != len(given["tokens"]) or not all(isinstance(tag, str) for tag in tags):
+        tags = tuple(items(record, "tags", source))
+        if not are_tags_for(tags, given["tokens"]):
             raise source.error(f'"tags" must hold a string for each token, not {brief(tags)}.')
-    # Without tokens, "tags" is the user's own field.
-    own = {*_OWN_KEYS} if "tokens" in given else {*_OWN_KEYS} - {"tags"}
+        given["tags"] = tags
+    taken = set(_OWN_KEYS)
+    if "tokens" not in given:  # Then "tags" is the user's own field.
+        taken.remove("tags")
     if type(record.get("id", "")) not in (str, int, type(None)):
         raise source.error(f'"id" is {brief(record["id"])}, but must be a string or an integer.')
     return from_text(
@@ -60,17 +63,13 @@ def parse(
         [*mentions, *found],
         source,
         discontinuous=left_out + whole_number(record.get("discontinuous", 0), source),
-        extra={key: value for key, value in record.items() if key not in own},
+        extra={key: value for key, value in record.items() if key not in taken},
         **given,
     )
 
 
 def to_record(document: Document) -> Record:
-    entities = [
-        {"start": e.start, "end": e.end, "label": e.label, "text": e.text}
-        | {key: value for key in _OPTIONAL if (value := getattr(e, key)) is not None}
-        for e in document.entities
-    ]
+    entities = list(map(_entity_record, document.entities))
     record: Record = {"id": document.id, "text": document.text, "entities": entities}
     optional = {
         "tokens": document.tokens,
@@ -82,6 +81,14 @@ def to_record(document: Document) -> Record:
     return record | {key: value for key, value in document.extra.items() if key not in record}
 
 
+def _entity_record(entity: Entity) -> Record:
+    record = {"start": entity.start, "end": entity.end, "label": entity.label, "text": entity.text}
+    for key in _OPTIONAL:
+        if (value := getattr(entity, key)) is not None:
+            record[key] = value
+    return record
+
+
 def to_line(record: Record) -> str:
     line = json.dumps(record, ensure_ascii=False)
     for separator in "\x85\u2028\u2029":  # Some line readers break at these.
@@ -90,24 +97,37 @@ def to_line(record: Record) -> str:
 
 
 def _mention(entity: Record, source: Source) -> Mention:
+    start, end, label = fields(entity, "start end label", source)
+    return Mention(
+        start,
+        end,
+        label,
+        text=entity.get("text"),
+        score=entity.get("score"),
+        head=_offsets_under(entity, "head", 1, source),
+        parse=_offsets_under(entity, "parse", _DEEPEST_PARSE, source),
+        kb_id=entity.get("kb_id"),
+    )
+
+
+def _offsets_under(entity: Record, key: str, levels: int, source: Source) -> Parse | None:
     """Other tools use the keys "head" and "parse" for other things."""
-    needed = fields(entity, "start end label", source)
+    if entity.get(key) is None:
+        return None
+    tree = _tree(entity[key], levels)
+    if not tree:
+        source.note(f'"{key}" fields that hold no [start, end], left out', entity[key])
+    return tree
 
-    def tree(value: Any, levels: int) -> Any:
-        if not (isinstance(value, list) and len(value) == 2 and levels):
-            return None
-        if all(type(offset) is int for offset in value):
-            return tuple(value)
-        parts = tuple(tree(part, levels - 1) for part in value)
-        return parts if all(parts) else None
 
-    found: Record = {key: entity.get(key) for key in ("text", "score", "kb_id")}
-    for key, levels in {"head": 1, "parse": _DEEPEST_PARSE}.items():
-        if entity.get(key) is not None:
-            found[key] = tree(entity[key], levels)
-            if not found[key]:
-                source.note(f'"{key}" fields that hold no [start, end], left out', entity[key])
-    return Mention(*needed)._replace(**found)
+def _tree(value: object, levels: int) -> Parse | None:
+    """A span, or a pair of trees at most `levels` deep. None for anything else."""
+    if not (isinstance(value, list) and len(value) == 2 and levels):
+        return None
+    if all(type(offset) is int for offset in value):
+        return value[0], value[1]
+    left, right = (_tree(part, levels - 1) for part in value)
+    return (left, right) if left and right else None
 
 
 def _spans(record: Record, key: str, text: str, source: Source) -> tuple[Span, ...]:

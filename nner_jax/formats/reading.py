@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from nner_jax.errors import InputError, brief, suggest
-from nner_jax.notes import Notes
+from nner_jax.core.errors import InputError, brief, suggest
+from nner_jax.core.notes import Notes
 
 # The fields of `Reading` that are flags, and keys of the config's data section.
 CHOICES = ("format", "tag_names", "encoding", "offsets", "text_column", "id_column")
@@ -14,11 +14,16 @@ UNITS = ("codepoints", "utf16", "utf8", "lf", "tokens")
 ENDS = ("exclusive", "inclusive")
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 MAX_NESTING = 100
+# What the column or the key of a text is usually called, the likeliest first.
+TEXT_KEYS = "text data sentence content body document raw_text raw tweet input".split()
 
 
 @dataclass(frozen=True)
 class Reading:
-    """An empty choice is detected from the content."""
+    """The user's choices for one input, and what reading it has shown.
+
+    An empty choice is detected from the content.
+    """
 
     format: str = ""
     tag_names: str = ""  # Comma-separated, for tags that are stored as integers.
@@ -37,8 +42,9 @@ class Reading:
         for name in CHOICES:
             if not isinstance(value := getattr(self, name), str):
                 raise InputError(f"{name} is {brief(value)}, but must be a string.")
-        for name in self.conventions.difference(UNITS, ENDS):
-            raise InputError(f"unknown offsets {brief(name)}. {suggest(name, UNITS + ENDS)}")
+        for name in sorted(self.conventions):
+            if name not in UNITS + ENDS:
+                raise InputError(f"unknown offsets {brief(name)}. {suggest(name, UNITS + ENDS)}")
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:

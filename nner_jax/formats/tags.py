@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from nner_jax.errors import brief
+from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import flag
@@ -36,13 +36,15 @@ def name_tag(value: Any, source: Source, strict: bool = True) -> str:
             )
         return value
     if is_number(value):
-        value, strict = name_of(value, source), False
+        value = name_of(value, source)
+        strict = False
     if isinstance(value, str) and TAG.fullmatch(value):
         return value
     if strict or not isinstance(value, str) or not value.strip():
         raise source.error(f"{brief(value)} is no tag. A tag is O, or like B-PER or I-PER.")
     if found := _LOOSE_TAG.fullmatch(value):
-        role, label = found["role"] or found["late"], found["label"] or found["early"]
+        role = found["role"] or found["late"]
+        label = found["label"] or found["early"]
         return f"{role.upper()}-{label or UNTYPED}"
     return "O" if value == "o" else f"I-{value}"
 
@@ -64,32 +66,41 @@ def name_of(number: int | str, source: Source) -> str:
 
 @functools.lru_cache(1)
 def _names(listed: str) -> dict[int, str]:
-    items = (item.rpartition("=") for item in listed.split(",") if listed)
-    return {
-        int(number) if number.strip().isdecimal() else place: name.strip()
-        for place, (number, _, name) in enumerate(items)
-    }
+    """From "O,B-PER,I-PER", or from "7=PER,8=ORG"."""
+    names = {}
+    for place, item in enumerate(listed.split(",") if listed else ()):
+        number, _, name = item.rpartition("=")
+        names[int(number) if number.strip().isdecimal() else place] = name.strip()
+    return names
 
 
 def decode_tags(tags: Sequence[str], source: Source, offset: int = 0) -> list[Mention]:
-    """A tag that continues nothing opens an entity, as IOB1 and the CoNLL scorer have it.
+    """The entities of a sequence of tags, in tokens that are counted from `offset`.
 
-    A tag may be several, as "I-ORG|B-LOC", in any order of their labels.
+    A tag that continues nothing opens an entity, as IOB1 and the CoNLL scorer have it. A tag may
+    be several, as "I-ORG|B-LOC", in any order of their labels.
     """
     mentions: list[Mention] = []
     unclosed: list[int] = []  # Indices into `mentions`.
-    for index, stack in enumerate(tags, start=offset):
-        waiting, unclosed = unclosed, []
-        for tag in _STACKED.split(stack) if stack != "O" else ():
-            prefix, label = tag[0], tag[2:]
-            own = next((at for at in waiting if mentions[at].label == label), None)
-            if prefix in "IMEL" and own is not None:
-                mentions[own] = mentions[own]._replace(end=index + 1)
-                waiting.remove(own)
+    for token, stack in enumerate(tags, start=offset):
+        waiting = unclosed
+        unclosed = []
+        if stack == "O":
+            continue
+        for tag in _STACKED.split(stack):
+            prefix = tag[0]
+            label = tag[2:]
+            continues = prefix in "IMEL"
+            same_label = [index for index in waiting if mentions[index].label == label]
+            if continues and same_label:
+                index = same_label[0]
+                mentions[index] = mentions[index]._replace(end=token + 1)
+                waiting.remove(index)
             else:
-                if prefix in "IMEL":
+                if continues:
                     source.note("entities that open without B- (usual in IOB1), kept", tag)
-                own = len(mentions)
-                mentions.append(Mention(index, index + 1, label))
-            unclosed += [own] * (prefix in "BIM")
+                index = len(mentions)
+                mentions.append(Mention(token, token + 1, label))
+            if prefix in "BIM":
+                unclosed.append(index)
     return mentions

@@ -1,5 +1,4 @@
-"""The one path from documents to entities, for training's evaluation and for users alike."""
+"""One trained network, run over documents to give the probabilities of their spans."""
 
-from nner_jax.inference.model import Model
 from nner_jax.inference.predictor import Predictor
-from nner_jax.inference.storage import load_predictors, save_predictors
+from nner_jax.inference.saving import load_predictors, save_predictors

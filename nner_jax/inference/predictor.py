@@ -1,4 +1,4 @@
-"""One trained network, run over documents."""
+"""Runs one trained network over documents."""
 
 import functools
 import threading
@@ -6,23 +6,24 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, Float, UInt32, UInt64
 
-from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack, split_documents
+from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack
 from nner_jax.batching.packing import row_widths
-from nner_jax.devices import Platform, place_batch, replicated
-from nner_jax.document import Document
-from nner_jax.heads import ScoredSpans
-from nner_jax.inference.findings import Findings
+from nner_jax.core.document import Document
+from nner_jax.devices.mesh import place_batch, replicated
+from nner_jax.devices.platform import Platform
+from nner_jax.inference.candidates import Candidates
+from nner_jax.inference.compiler import Compiler
 from nner_jax.inference.word_cache import WordCache
-from nner_jax.network import Network, Variables
-from nner_jax.read_ahead import read_ahead
-from nner_jax.text import TextRules
+from nner_jax.nn.heads import ScoredSpans
+from nner_jax.nn.network import Network, Thresholds, Variables, variables_of
+from nner_jax.scoring.seen import Seen
+from nner_jax.system.read_ahead import read_ahead
+from nner_jax.text import TextRules, split_documents
 
 BATCHES_IN_FLIGHT = 4
 STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
@@ -39,23 +40,20 @@ def predict_step(
     capacity: int,
     variables: Variables,
     batch: Batch,
-    threshold: Float[Array, ""],
+    thresholds: Thresholds,
     parse: bool = False,
 ) -> ScoredSpans:
-    """Every host gets every row's result, so all reach the same scores and decisions."""
+    """Scores a batch. Every host gets every row's result, so all reach the same decisions."""
     batch = batch._replace(platform=Platform.of(mesh, network.encoder.config, predicts=True))
     with batch.platform.tracing():
-        spans = network.apply(variables, batch, threshold, capacity, parse, method="spans")
+        spans = network.apply(variables, batch, thresholds, capacity, parse, method="spans")
     return jax.lax.with_sharding_constraint(spans, replicated(mesh))
-
-
-def new_compiler() -> Callable[..., Any]:
-    """Compiles a function with its first arguments fixed. A global `jit` keeps every network."""
-    return functools.cache(lambda work, *x, **y: jax.jit(functools.partial(work, *x, **y)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
+    """A network with its weights on a mesh, and all else that a model folder says of it."""
+
     network: Network
     variables: Variables
     labels: Labels
@@ -64,12 +62,9 @@ class Predictor:
     row_length: int
     mesh: Mesh
     text: TextRules
-    seen: UInt32[np.ndarray, " names"]  # Of the training entities; empty in format version 1.
-    # Hashes of the labelled sentences that it has learned from, since format version 3.
-    sentences: UInt64[np.ndarray, " sentences"]
-    held_out: UInt64[np.ndarray, " held_out"]  # And those of its dev and test sets.
+    seen: Seen
     abbreviations: bool  # Whether a short form is what its long form is.
-    compiled: Callable[..., Any] = field(default_factory=new_compiler)  # Its copies share this.
+    compiler: Compiler = field(default_factory=Compiler)  # Its copies share this.
 
     def examples(self, documents: Sequence[Document]) -> Examples:
         return Examples(split_documents(documents, self.text), self.lexicon)
@@ -78,10 +73,9 @@ class Predictor:
     def lexicon(self) -> Lexicon:
         encoder = self.network.encoder
         # An accelerator computes a word faster than the host could send the result.
-        if encoder.prepares_words and self.mesh.size == 1 and self.platform.is_cpu:
-            groups = self.variables.items()
-            own = {name: x["encoder"] for name, x in groups if "encoder" in x}
-            return WordCache(encoder, own, self.platform, self.compiled)
+        if encoder.prepares_words and self._is_on_one_cpu:
+            variables = variables_of("encoder", self.variables)
+            return WordCache(encoder, variables, self.platform, self.compiler)
         return encoder.lexicon
 
     @functools.cached_property
@@ -92,50 +86,72 @@ class Predictor:
     def rows_per_batch(self) -> int:
         return max(self.mesh.size, self.platform.prediction_slots // self.row_length)
 
-    @property
-    def _small_rows(self) -> int:
-        return np.clip(self.rows_per_batch // 4, 1, SMALL_BATCH_ROWS).item()
+    def run(
+        self, examples: Examples, threshold: float, parse: bool = False, lowest: float = 1.0
+    ) -> Candidates:
+        """The spans that pass `threshold`, and those down to `lowest` if that is lower."""
+        thresholds = Thresholds.at(threshold, lowest)
+        candidates = Candidates(examples, self.labels, min(lowest, threshold))
 
-    def run(self, examples: Examples, threshold: float, parse: bool = False) -> Findings:
-        """The class probabilities of the spans that pass `threshold`, not yet decoded."""
-        findings = Findings(examples, self.labels, threshold)
-        plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
-
-        def batches() -> Iterator[tuple[Rows, Batch]]:
-            for planned in plan.tight_batches(self._small_rows * self.row_length):
-                BEFORE_BATCH.get()()
-                rows = planned.padded(self.mesh.size)
-                yield rows, place_batch(examples, rows, self.mesh)
-
-        def begin(batch: tuple[Rows, Batch], places: int = 1) -> tuple[Any, ScoredSpans]:
-            return batch, self.launch(batch[1], places, threshold, parse)
+        def score(placed: tuple[Rows, Batch]) -> tuple[Rows, Batch, ScoredSpans]:
+            rows, batch = placed
+            return rows, batch, self.launch(batch, 1, thresholds, parse)
 
         # The host builds and reads batches while the device works on those in flight.
         with ThreadPoolExecutor(STEPS_AT_ONCE if self.mesh.size == 1 else 1) as pool:
-            for batch, spans in read_ahead(pool, begin, batches(), BATCHES_IN_FLIGHT):
-                places = 1  # For each slot. Only a very low threshold needs a second, larger try.
-                while places * batch[0].width < np.asarray(spans.passing).max():
-                    places *= CAPACITY_GROWTH
-                if places > 1:
-                    spans = pool.submit(begin, batch, places).result()[1]
-                findings.add(batch[0], spans)
-        return findings
+            batches = self._batches(examples)
+            for rows, batch, spans in read_ahead(pool, score, batches, BATCHES_IN_FLIGHT):
+                places = _places_needed(spans, rows.width)
+                if places > 1:  # Only a very low threshold needs a second, larger try.
+                    spans = pool.submit(self.launch, batch, places, thresholds, parse).result()
+                candidates.add(rows, spans)
+        return candidates
 
     def warm_up(self) -> None:
         """Compiles every shape that `run` can need."""
         examples = self.examples([Document("a")])
+        thresholds = Thresholds.at(self.threshold)
+        one_row_of_each: dict[int, list[list[int]]] = {
+            width: [[]] for width in row_widths(self.row_length)
+        }
         for height in {self._small_rows, self.rows_per_batch}:
-            widths = {width: [list[int]()] for width in row_widths(self.row_length)}
-            for planned in Plan(widths, height * self.row_length).batches():
-                rows = planned.padded(self.mesh.size)
-                self.launch(place_batch(examples, rows, self.mesh), 1, self.threshold, False)
+            for rows in Plan(one_row_of_each, height * self.row_length).batches():
+                batch = place_batch(examples, rows.padded(self.mesh.size), self.mesh)
+                self.launch(batch, 1, thresholds, parse=False)
 
-    def launch(self, batch: Batch, places: int, threshold: float, parse: bool) -> ScoredSpans:
-        """Only a lone CPU is waited for, which then runs as many steps at once as threads ask."""
+    def launch(self, batch: Batch, places: int, thresholds: Thresholds, parse: bool) -> ScoredSpans:
+        """Starts one step, which returns up to `places` spans for each slot.
+
+        Only a lone CPU is waited for, which then runs as many steps at once as threads ask.
+        """
         capacity = places * batch.segments.shape[1]
-        step = self.compiled(predict_step, self.network, self.mesh, capacity, parse=parse)
-        arguments = self.variables, batch, np.float32(threshold)
-        if self.platform.is_cpu and self.mesh.size == 1:
-            return jax.block_until_ready(step(*arguments))
+        step = self.compiler(predict_step, self.network, self.mesh, capacity, parse=parse)
+        if self._is_on_one_cpu:
+            return jax.block_until_ready(step(self.variables, batch, thresholds))
         with _ONE_ORDER:
-            return jax.copy_to_host_async(step(*arguments))
+            return jax.copy_to_host_async(step(self.variables, batch, thresholds))
+
+    @property
+    def _is_on_one_cpu(self) -> bool:
+        return self.platform.is_cpu and self.mesh.size == 1
+
+    @property
+    def _small_rows(self) -> int:
+        return min(max(self.rows_per_batch // 4, 1), SMALL_BATCH_ROWS)
+
+    def _batches(self, examples: Examples) -> Iterator[tuple[Rows, Batch]]:
+        plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
+        for planned in plan.tight_batches(self._small_rows * self.row_length):
+            check_interest = BEFORE_BATCH.get()
+            check_interest()
+            rows = planned.padded(self.mesh.size)
+            yield rows, place_batch(examples, rows, self.mesh)
+
+
+def _places_needed(spans: ScoredSpans, width: int) -> int:
+    """How many places for each slot would hold all the spans that pass."""
+    most_passing = np.asarray(spans.passing).max()
+    places = 1
+    while places * width < most_passing:
+        places *= CAPACITY_GROWTH
+    return places

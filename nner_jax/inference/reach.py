@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Int
 
-from nner_jax.batching import Examples, locate_entities
-from nner_jax.document import Document
+from nner_jax.batching import Examples
+from nner_jax.core.document import Document
+from nner_jax.text import locate_entities
 
 REASONS = ("inside_word", "unseen_label", "beyond_span_limit", "across_sentences")
 
@@ -15,18 +16,24 @@ def out_of_reach(
     examples: Examples, documents: Sequence[Document], labels: Sequence[str], limit: int | None
 ) -> Int[np.ndarray, " entities"]:
     """For each entity, the index of the first of `REASONS` that applies, or else -1."""
-    passages, continues_token = examples.passages, examples.words.continues_token
-    first, last = locate_entities(examples.words, documents).T
+    words = examples.words
+    first, last = locate_entities(words, documents).T
+    inside_word = (first < 0) | words.continues_token[first] | words.continues_token[last + 1]
+
+    known = set(labels)
+    entities = (entity for document in documents for entity in document.entities)
+    unseen_label = np.array([entity.label not in known for entity in entities], bool)
+
+    beyond_span_limit = last - first >= (limit or np.inf)
+
     # The added passage owns nothing, but keeps the look-up safe when there is no other.
-    owner = passages.owner(first, last)
-    owner_first, owner_stop = (np.append(edges, 0)[owner] for edges in passages[:2])
-    known, sentences = set(labels), np.cumsum(examples.words.begins_sentence)
-    causes = (
-        (first < 0) | continues_token[first] | continues_token[last + 1],
-        np.array([e.label not in known for d in documents for e in d.entities], bool),
-        last - first >= (limit or np.inf),
-        (first < owner_first) | (last >= owner_stop) | (sentences[first] != sentences[last]),
-    )
+    owner = examples.passages.owner(first, last)
+    owner_first = np.append(examples.passages.first, 0)[owner]
+    owner_stop = np.append(examples.passages.stop, 0)[owner]
+    sentence = np.cumsum(words.begins_sentence)
+    across = (first < owner_first) | (last >= owner_stop) | (sentence[first] != sentence[last])
+
+    causes = inside_word, unseen_label, beyond_span_limit, across
     return np.select(causes, range(len(REASONS)), -1)
 
 

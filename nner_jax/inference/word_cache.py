@@ -1,32 +1,45 @@
 """A lexicon that remembers what an encoder computes from a word alone."""
 
+import functools
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
+from jaxtyping import Array, Float
 
-from nner_jax.batching import Words
 from nner_jax.batching.batches import Layout, Table
-from nner_jax.devices import Platform
-from nner_jax.encoders.base import PREPARED, Encoder
+from nner_jax.devices.platform import Platform
+from nner_jax.inference.compiler import Compiler
+from nner_jax.nn.encoders import Encoder
+from nner_jax.nn.encoders.base import PREPARED
+from nner_jax.nn.network import Variables
+from nner_jax.text import Words
 
 CAPACITY = 8192  # Spellings; more than a batch can hold.
 # Words are always computed this many at a time, so a result never depends on its company.
 BLOCK = 256
 
 
-def _prepare(encoder: Encoder, platform: Platform, variables: Any, inputs: Any) -> Any:
-    return encoder.apply(variables, inputs, platform, method="prepare_words")
+def _prepare(
+    encoder: Encoder, platform: Platform, variables: Variables, inputs: Mapping[str, Array]
+) -> Float[Array, "2 F D"]:
+    return cast(Array, encoder.apply(variables, inputs, platform, method="prepare_words"))
 
 
 class WordCache:
-    def __init__(self, encoder: Encoder, variables: Any, platform: Platform, compiled: Any) -> None:
-        self._prepare = compiled(_prepare, encoder, platform)
-        self._encoder, self._variables, lexicon = encoder, variables, encoder.lexicon
-        self.window, self.margin, self.context = lexicon.window, lexicon.margin, lexicon.context
+    """Holds the results for the spellings that were met last, and puts them into batches."""
+
+    def __init__(
+        self, encoder: Encoder, variables: Variables, platform: Platform, compiler: Compiler
+    ) -> None:
+        self.window = encoder.lexicon.window
+        self.margin = encoder.lexicon.margin
+        self.context = encoder.lexicon.context
+        self._spell = encoder.lexicon.spell
+        self._prepare = functools.partial(compiler(_prepare, encoder, platform), variables)
         self._places: OrderedDict[str, int] = OrderedDict()  # The longest unused comes first.
         self._table = np.empty(0, np.float32)
         self._lock = threading.Lock()
@@ -44,8 +57,8 @@ class WordCache:
             # A table has room for every slot, so that its shape is fixed, and is mostly unused.
             tables = _aligned((2, which.size, self._table.shape[-1]))
             places = [self._places[word] for word in spellings]
-            for held, table in zip(self._table, tables, strict=True):
-                held.take(places, 0, table[: len(places)], mode="clip")
+            for held, direction in zip(self._table, tables, strict=True):
+                held.take(places, 0, direction[: len(places)], mode="clip")
         return {PREPARED: (list(tables), [which.T, which.T[::-1]])}
 
     def _hold(self, spellings: Sequence[str]) -> None:
@@ -57,16 +70,25 @@ class WordCache:
                 missing.append(word)
         for start in range(0, len(missing), BLOCK):
             block = missing[start : start + BLOCK]
-            inputs = self._encoder.lexicon.spell(block)
-            inputs = {name: np.resize(x, (1, BLOCK, *x.shape[1:])) for name, x in inputs.items()}
-            prepared = np.asarray(self._prepare(self._variables, inputs))
+            prepared = self._computed(block)
             if not len(self._table):
                 self._table = np.empty((2, CAPACITY, prepared.shape[-1]), prepared.dtype)
-            for word in block:
-                is_full = len(self._places) == CAPACITY
-                place = self._places.popitem(last=False)[1] if is_full else len(self._places)
-                self._places[word] = place
-            self._table[:, [self._places[word] for word in block]] = prepared[:, : len(block)]
+            self._table[:, [self._take_place(word) for word in block]] = prepared
+
+    def _computed(self, spellings: Sequence[str]) -> Float[np.ndarray, "2 F D"]:
+        one_full_row = {
+            name: np.resize(array, (1, BLOCK, *array.shape[1:]))
+            for name, array in self._spell(spellings).items()
+        }
+        return np.asarray(self._prepare(one_full_row))[:, : len(spellings)]
+
+    def _take_place(self, word: str) -> int:
+        if len(self._places) == CAPACITY:
+            _, place = self._places.popitem(last=False)
+        else:
+            place = len(self._places)
+        self._places[word] = place
+        return place
 
 
 def _aligned(shape: tuple[int, ...]) -> np.ndarray:

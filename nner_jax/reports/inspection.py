@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from nner_jax import nesting
-from nner_jax.document import Document
+from nner_jax.core import nesting
+from nner_jax.core.document import Document
 from nner_jax.formats import Reading
 from nner_jax.formats.checks import NO_ENTITIES
 from nner_jax.text import count_words, sentence_breaks, split_words

@@ -4,23 +4,27 @@ import functools
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from nner_jax.document import Document, reading_order
+from nner_jax.core.document import Document, reading_order
+from nner_jax.evaluation.systems import Evaluation, Matrix
 from nner_jax.formats.jsonl import to_line
-from nner_jax.reports.drawing import caption, hue, pieces, sides, trees
-from nner_jax.reports.tables import HEADINGS, remarks, score_sections
+from nner_jax.reports.drawing import caption, hue, pieces, trees
+from nner_jax.reports.excerpts import sides
 from nner_jax.scoring import Report
 from nner_jax.scoring.mistakes import KINDS, Mistake, mistake_record
+from nner_jax.scoring.tables import HEADINGS, remarks, score_sections
+
+if TYPE_CHECKING:
+    import jinja2
 
 NONE = "(none)"
-Matrix = Mapping[str, Mapping[str, float]]  # By row name, then column name.
+_HELPERS = {"caption": caption, "hue": hue, "pieces": pieces, "trees": trees}
 
 
-def render(template: str, **values: Any) -> Iterator[str]:
+def render(template: str, **values: object) -> Iterator[str]:
     """The page in parts, so that it need not fit in memory. All values are escaped."""
-    page = _templates().get_template(template)
-    return iter(page.generate({x.__name__: x for x in (caption, hue, pieces, trees)} | values))
+    return _templates().get_template(template).generate(_HELPERS | values)
 
 
 def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
@@ -28,32 +32,13 @@ def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def evaluation_page(
-    report: Report,
-    pairs: Sequence[tuple[Document, Document]],
-    matrices: Mapping[str, Matrix],
-    facts: Mapping[str, str],
-    ranked: Sequence[tuple[int, Mistake]],
+    evaluation: Evaluation, facts: Mapping[str, str], ranked: Sequence[tuple[int, Mistake]]
 ) -> Iterator[str]:
-    """`pairs` are (gold, predicted), `matrices` are by title, and `facts` say what was scored.
-
-    `ranked` has each mistake after the number of its pair.
-    """
-    names = [*report["by_label"], NONE]
-    in_order = [[sorted(each.entities, key=reading_order) for each in pair] for pair in pairs]
-    mistakes = [(pairs[index][0], in_order[index], mistake) for index, mistake in ranked]
-    cards = (
-        {
-            "kind": mistake.kind,
-            "id": gold.id,
-            "start": mistake.entities[0].start,
-            "cells": " ".join(f"{names.index(x)}-{names.index(y)}" for x, y in _cells(mistake)),
-            "line": to_line(mistake_record(gold, mistake)),
-            "sides": sides(gold.text, ordered, mistake),
-        }
-        for gold, ordered, mistake in mistakes
-    )
-    counts = Counter({(label, label): row["correct"] for label, row in report["by_label"].items()})
-    counts.update(cell for *_, mistake in mistakes for cell in _cells(mistake))
+    """`facts` say what was scored, and `ranked` has each mistake after the number of its pair."""
+    report = evaluation.report
+    labels = list(report["by_label"])
+    mistakes = [mistake for _, mistake in ranked]
+    kinds = Counter(mistake.kind for mistake in mistakes)
     return render(
         "evaluation.html",
         nonce=secrets.token_urlsafe(),
@@ -62,16 +47,53 @@ def evaluation_page(
         headings=HEADINGS,
         sections=score_sections(report),
         remarks=remarks(report),
-        confusion={row: {column: counts[row, column] for column in names} for row in names},
-        matrices=matrices,
-        labels=names[:-1],
-        kinds={kind: sum(each[2].kind == kind for each in mistakes) for kind in KINDS},
-        cards=cards,
+        confusion=_confusion(report, mistakes),
+        matrices=evaluation.matrices,
+        labels=labels,
+        kinds={kind: kinds[kind] for kind in KINDS},
+        cards=_cards(evaluation.pairs, ranked, [*labels, NONE]),
     )
 
 
+def _cards(
+    pairs: Sequence[tuple[Document, Document]],
+    ranked: Sequence[tuple[int, Mistake]],
+    names: Sequence[str],
+) -> Iterator[dict[str, object]]:
+    """What the page shows of each mistake. `names` are the rows of the confusion matrix."""
+    in_order = [[sorted(side.entities, key=reading_order) for side in pair] for pair in pairs]
+    for index, mistake in ranked:
+        document, _ = pairs[index]
+        gold, predicted = in_order[index]
+        cells = (f"{names.index(row)}-{names.index(column)}" for row, column in _cells(mistake))
+        yield {
+            "kind": mistake.kind,
+            "id": document.id,
+            "start": mistake.entities[0].start,
+            "cells": " ".join(cells),
+            "line": to_line(mistake_record(document, mistake)),
+            "sides": sides(document.text, gold, predicted, mistake),
+        }
+
+
+def _confusion(report: Report, mistakes: Iterable[Mistake]) -> Matrix:
+    counts = Counter({(label, label): row["correct"] for label, row in report["by_label"].items()})
+    counts.update(cell for mistake in mistakes for cell in _cells(mistake))
+    names = [*report["by_label"], NONE]
+    return {row: {column: counts[row, column] for column in names} for row in names}
+
+
+def _cells(mistake: Mistake) -> list[tuple[str, str]]:
+    """Where the confusion matrix counts it."""
+    gold = mistake.gold.label if mistake.gold else NONE
+    predicted = mistake.predicted.label if mistake.predicted else NONE
+    if mistake.kind == "wrong boundary":
+        return [(gold, NONE), (NONE, predicted)]
+    return [(gold, predicted)]
+
+
 @functools.cache
-def _templates() -> Any:
+def _templates() -> "jinja2.Environment":
     import jinja2
 
     return jinja2.Environment(
@@ -81,10 +103,3 @@ def _templates() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-
-
-def _cells(mistake: Mistake) -> list[tuple[str, str]]:
-    """Where the confusion matrix counts it."""
-    gold, predicted = (x.label if x else NONE for x in (mistake.gold, mistake.predicted))
-    is_apart = mistake.kind == "wrong boundary"
-    return [(gold, NONE), (NONE, predicted)] if is_apart else [(gold, predicted)]

@@ -1,30 +1,22 @@
-"""Reports as text: on standard output, and in the card of a trained model."""
+"""Reports and entities as text on a terminal."""
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from nner_jax.document import Document
-from nner_jax.reports.tables import HEADINGS, remarks, score_sections
+from nner_jax.core.document import Document
 from nner_jax.scoring import Report
+from nner_jax.scoring.tables import HEADINGS, remarks, score_sections
 
-_HEAD = """---
-library_name: nner-jax
-pipeline_tag: token-classification
----
-# A model for nested named entities
-
-    nner-jax predict --model=THIS_FOLDER_OR_HUB_NAME --text="..."
-"""
+_CONTROL = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def inert(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
-    return re.sub(r"[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff]", lambda c: ascii(c[0])[1:-1], text)
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def print_report(title: str, report: Report) -> None:
@@ -48,21 +40,3 @@ def bracketed(document: Document) -> str:
         marks[entity.end] = "]" + marks[entity.end]
     characters = enumerate([*document.text, ""])
     return inert("".join(marks.get(index, "") + character for index, character in characters))
-
-
-def model_card(labels: Sequence[str], results: Mapping[str, Report | None]) -> str:
-    """Of the user's data it holds only the labels."""
-    lines = [_HEAD, f"Its labels: {', '.join(map(_escaped, labels))}."]
-    for split, report in results.items():
-        if report:
-            overall, by_label, *_ = score_sections(report)
-            rows = [HEADINGS, ["---"] * len(HEADINGS)]
-            rows += ([_escaped(name), *cells] for name, *cells in overall + by_label)
-            lines += ["", f"## Exact matches on {split}", ""]
-            lines += [f"| {' | '.join(row)} |" for row in rows]
-            lines += ["", *(f"- {_escaped(remark)}" for remark in remarks(report))]
-    return "\n".join(lines) + "\n"
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[][\\`*_<>|&!#~$]", r"\\\g<0>", " ".join(text.split()))

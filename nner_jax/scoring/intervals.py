@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-RESAMPLES, PAIRED_RESAMPLES = 1000, 5000
+RESAMPLES = 1000
+PAIRED_RESAMPLES = 5000
 _Z = NormalDist().inv_cdf(0.975)
 Column = Float[np.ndarray, " groups"]
 
@@ -33,13 +34,15 @@ def paired_difference(
     correct: Float[np.ndarray, "units 2"], total: Float[np.ndarray, "units 2"]
 ) -> dict[str, Any]:
     """The first F1 less the second, with a paired bootstrap's interval and two-sided p-value."""
-    ours, theirs = 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1)
-    interval, p_value = [-1.0, 1.0], 1.0
+    ours, theirs = _pooled_f1(correct, total)
+    interval = [-1.0, 1.0]
+    p_value = 1.0
     if (units := len(total)) > 1:
         differences = _resampled(correct, total, PAIRED_RESAMPLES) @ np.array([1, -1])
         # Both count draws, with one more at either extreme. So p is below 0.05 exactly when the
         # interval leaves out zero, and too few units give the whole range.
-        draws, widening = np.sort([-1, *differences, 1]), _widening(units)
+        draws = np.sort([-1, *differences, 1])
+        widening = _widening(units)
         rank = max(0, math.ceil(NormalDist().cdf(-_Z * widening) * len(draws)) - 1)
         interval = [float(draws[rank]), float(draws[-1 - rank])]
         tail = min((draws <= 0).sum(), (draws >= 0).sum()) / len(draws)
@@ -62,8 +65,15 @@ def _resampled(
     """F1 on draws of the units. A draw without a group's entities gets the group's whole F1."""
     units = len(total)
     draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), count)
-    whole, totals = 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1), draws @ total
-    return np.where(totals > 0, 2 * (draws @ correct) / np.maximum(totals, 1), whole)
+    totals = draws @ total
+    f1 = 2 * (draws @ correct) / np.maximum(totals, 1)
+    return np.where(totals > 0, f1, _pooled_f1(correct, total))
+
+
+def _pooled_f1(
+    correct: Float[np.ndarray, "units groups"], total: Float[np.ndarray, "units groups"]
+) -> Column:
+    return 2 * correct.sum(axis=0) / np.maximum(total.sum(axis=0), 1)
 
 
 def _widening(units: int) -> float:

@@ -1,61 +1,43 @@
 """Scores ready predictions against the gold documents with the same text, or against others."""
 
-import functools
-import operator
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
-from nner_jax.document import Document
-from nner_jax.errors import InputError, brief
+from nner_jax.core.document import Document, Key
+from nner_jax.core.errors import InputError, brief
 from nner_jax.scoring.intervals import paired_difference
-from nner_jax.scoring.scorer import Prediction, Report, Scorer
+from nner_jax.scoring.scorer import Report, Scorer
 from nner_jax.scoring.tallies import Tallies
 
 
-def shared(*sides: Sequence[Document]) -> list[list[Document]]:
-    """Each side's documents with a text that all have, as often as all have it."""
-    counts = functools.reduce(operator.and_, (Counter(x.text for x in side) for side in sides))
-    # Of a side's copies of a text, those come first whose id every side has with it.
-    twins = set.intersection(*({(x.text, str(x.id)) for x in side} for side in sides))
-    kept: list[list[Document]] = [[] for _ in sides]
-    for side, own in zip(sides, kept, strict=True):
+def shared(
+    gold: Sequence[Document], predictions: Sequence[Document]
+) -> tuple[list[Document], list[Document]]:
+    """Each side's documents with a text that both have, as often as both have it."""
+    counts = Counter(map(_text, gold)) & Counter(map(_text, predictions))
+    twins = set(map(_text_and_id, gold)) & set(map(_text_and_id, predictions))
+
+    def kept(side: Sequence[Document]) -> list[Document]:
         left = counts.copy()
-        for document in sorted(side, key=lambda x: (x.text, str(x.id)) not in twins):
-            left[document.text] -= 1
-            own += [document] * (left[document.text] >= 0)
-    return kept
+        documents = []
+        # Of a side's copies of a text, those come first whose id the other side has with it.
+        for document in sorted(side, key=lambda document: _text_and_id(document) not in twins):
+            if left[document.text] > 0:
+                left[document.text] -= 1
+                documents.append(document)
+        return documents
+
+    return kept(gold), kept(predictions)
 
 
 def score_predictions(
     gold: Sequence[Document], predictions: Sequence[Document]
 ) -> tuple[Report, list[Document]]:
-    """The report, and the predictions in the order of `gold`.
-
-    Their order is free, so the outputs of several jobs can simply be joined. Among documents with
-    the same text, ids decide, and then order.
-    """
-    by_text: defaultdict[str, dict[str, deque[Document]]] = defaultdict(lambda: defaultdict(deque))
-    for document in predictions:
-        by_text[document.text][str(document.id)].append(document)
-    scorer, ordered = Scorer(), []
-    for document in gold:
-        twins = by_text[document.text]
-        if not twins:
-            raise InputError(
-                f"no prediction has the text of the gold document {brief(document.id)}: "
-                f"{brief(document.text)}. Predict on the gold file itself, or add --shared_only."
-            )
-        name = str(document.id) if str(document.id) in twins else next(iter(twins))
-        ordered.append(twins[name].popleft())
-        if not twins[name]:
-            del twins[name]
-        scorer.add(document, Prediction(ordered[-1]))
-    for twins in by_text.values():
-        for name in twins:
-            raise InputError(
-                f"the prediction {brief(name)} has no gold document: there are {len(predictions)} "
-                f"predictions and {len(gold)} gold documents. --shared_only leaves such out."
-            )
+    """The report, and the predictions in the order of `gold`."""
+    ordered = _in_order_of(gold, predictions)
+    scorer = Scorer()
+    for expected, predicted in zip(gold, ordered, strict=True):
+        scorer.add(expected, predicted)
     return scorer.report(), ordered
 
 
@@ -63,13 +45,56 @@ def compare(
     gold: Sequence[Document], ours: Sequence[Document], baseline: Sequence[Document]
 ) -> Report:
     """The baseline's scores, and how far above them ours are."""
-    tallies = Tallies(0, 1)
-    for documents in zip(gold, ours, baseline, strict=True):
-        right, *systems = ({entity.key for entity in each.entities} for each in documents)
-        if right or any(systems):
-            tallies.start(documents[0])
-        for system, found in enumerate(systems):
-            for key in right | found:
-                tallies.add(system, key[0], key in right, key in found)
-    table = tallies.table()
-    return tallies.scores()[1] | paired_difference(table[..., 2], table[..., 0] + table[..., 1])
+    tallies = Tallies("ours", "baseline")
+    for document, our_prediction, their_prediction in zip(gold, ours, baseline, strict=True):
+        expected = _keys(document)
+        by_system = {"ours": _keys(our_prediction), "baseline": _keys(their_prediction)}
+        if expected or any(by_system.values()):
+            tallies.start(document)
+        for system, found in by_system.items():
+            for key in expected | found:
+                tallies.add(system, key[0], key in expected, key in found)
+    return tallies.scores()["baseline"] | paired_difference(*tallies.correct_and_total())
+
+
+def _in_order_of(gold: Sequence[Document], predictions: Sequence[Document]) -> list[Document]:
+    """The prediction for each gold document.
+
+    Their order is free, so the outputs of several jobs can simply be joined. Among documents with
+    the same text, ids decide, and then order.
+    """
+    by_text: defaultdict[str, dict[str, deque[Document]]] = defaultdict(lambda: defaultdict(deque))
+    for document in predictions:
+        by_text[document.text][str(document.id)].append(document)
+    ordered = []
+    for document in gold:
+        by_id = by_text[document.text]
+        if not by_id:
+            raise InputError(
+                f"no prediction has the text of the gold document {brief(document.id)}: "
+                f"{brief(document.text)}. Predict on the gold file itself, or add --shared_only."
+            )
+        name = str(document.id) if str(document.id) in by_id else next(iter(by_id))
+        ordered.append(by_id[name].popleft())
+        if not by_id[name]:
+            del by_id[name]
+    left_over = [name for by_id in by_text.values() for name in by_id]
+    if left_over:
+        raise InputError(
+            f"the prediction {brief(left_over[0])} has no gold document: there are "
+            f"{len(predictions)} predictions and {len(gold)} gold documents. "
+            "--shared_only leaves such out."
+        )
+    return ordered
+
+
+def _text(document: Document) -> str:
+    return document.text
+
+
+def _text_and_id(document: Document) -> tuple[str, str]:
+    return document.text, str(document.id)
+
+
+def _keys(document: Document) -> set[Key]:
+    return {entity.key for entity in document.entities}

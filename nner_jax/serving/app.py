@@ -6,7 +6,6 @@ import json
 import logging
 import secrets
 from collections.abc import Callable
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
@@ -14,23 +13,23 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from nner_jax.config.validation import Decoding
-from nner_jax.document import Document
-from nner_jax.errors import InputError, brief, suggest
-from nner_jax.finder import Finder
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError
 from nner_jax.formats.fields import Record
 from nner_jax.formats.jsonl import to_record
+from nner_jax.pipeline import Options
 from nner_jax.reports.pages import render
 from nner_jax.serving.batcher import TURN_CHARACTERS, Batcher, BusyError
 from nner_jax.serving.label_studio import read_project
 from nner_jax.serving.monitoring import Metrics, Monitored
+from nner_jax.serving.requests import MOST_BYTES, documents_in, options_in, read_body
+from nner_jax.serving.served import Served
 
 log = logging.getLogger(__name__)
 
-MOST_BYTES = 2_000_000
-MOST_TEXTS = 10_000
 # Label Studio sends a whole project at once. Few bodies over `MOST_BYTES` are held at a time.
-MOST_TASK_BYTES, MOST_LARGE_BODIES = 64_000_000, 3
+MOST_TASK_BYTES = 64_000_000
+MOST_LARGE_BODIES = 3
 RETRY_SECONDS = 5
 CLIENT_GONE = 499  # As nginx logs it.
 _EXAMPLES = {  # By a label that the model has.
@@ -38,19 +37,19 @@ _EXAMPLES = {  # By a label that the model has.
     "Disease": "Tamoxifen blocks the estrogen receptor in human breast cancer cells.",
     "cell_type": "The IL-2 gene is active in T cells.",
 }
-LOWEST_THRESHOLD = 0.01  # Below it nearly every span passes, and one request could fill the memory.
-_KEYS = ("texts", "threshold", "overlap")
 
 
-def create_app(model: Finder, version: str) -> FastAPI:
+def create_app(model: Served) -> FastAPI:
     app = FastAPI(openapi_url=None)  # Its pages would load scripts from the internet.
-    batcher, large_bodies = Batcher(model), asyncio.Semaphore(MOST_LARGE_BODIES)
+    version = model.version
+    batcher = Batcher(model.pipeline)
+    large_bodies = asyncio.Semaphore(MOST_LARGE_BODIES)
     metrics = Metrics(batcher.waiting)
     app.add_middleware(Monitored, metrics=metrics)
 
-    async def find(request: Request, documents: list[Document], asked: Decoding) -> list[Document]:
-        """The body has been read, so the next message says that the client has gone."""
-        work = asyncio.ensure_future(batcher.predict(documents, asked))
+    async def find(request: Request, documents: list[Document], options: Options) -> list[Document]:
+        work = asyncio.ensure_future(batcher.predict(documents, options))
+        # The body has been read, so the next message says that the client has gone.
         gone = asyncio.ensure_future(request.receive())
         try:
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
@@ -64,8 +63,8 @@ def create_app(model: Finder, version: str) -> FastAPI:
         return found
 
     async def predict(request: Request) -> list[Document]:
-        body = await _body(request)
-        return await find(request, _documents(body), _options(body))
+        body = await read_body(request)
+        return await find(request, documents_in(body), options_in(body, model.options))
 
     @app.post("/v1/entities")
     async def entities(request: Request) -> Response:
@@ -92,7 +91,8 @@ def create_app(model: Finder, version: str) -> FastAPI:
 
     @app.post("/setup")
     async def set_up(request: Request) -> Response:
-        project = read_project((await _body(request)).get("schema"), model.labels)
+        body = await read_body(request)
+        project = read_project(body.get("schema"), model.labels)
         if absent := [label for label in model.labels if label not in project.labels]:
             log.warning("The project lacks these labels, and gets none: %s", ", ".join(absent))
         return _json({"model_version": version})
@@ -103,10 +103,11 @@ def create_app(model: Finder, version: str) -> FastAPI:
         if is_large and large_bodies.locked():
             raise BusyError
         async with large_bodies if is_large else contextlib.nullcontext():
-            body = await _body(request, MOST_TASK_BYTES)
+            body = await read_body(request, MOST_TASK_BYTES)
             project = read_project(body.get("label_config"), model.labels)
-            found = await find(request, project.documents(body.pop("tasks", None)), Decoding())
-        results = (project.prediction(each, version) for each in found)
+            documents = project.documents(body.pop("tasks", None))
+            found = await find(request, documents, model.options)
+        results = (project.prediction(document, version) for document in found)
         return await _aside(found, lambda: _json({"results": list(results)}))
 
     @app.post("/webhook")
@@ -145,47 +146,9 @@ async def _aside(found: list[Document], answer: Callable[[], Response]) -> Respo
     return await asyncio.to_thread(answer) if is_long else answer()
 
 
-async def _body(request: Request, most: int = MOST_BYTES) -> Record:
-    too_large = HTTPException(413, f"a request may have at most {most:,} bytes. Split it.")
-    if int(request.headers.get("content-length", 0)) > most:
-        raise too_large
-    content = bytearray()
-    try:
-        async for chunk in request.stream():
-            content += chunk
-            if len(content) > most:
-                raise too_large
-        body = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"the body is not valid JSON ({error}).") from None
-    if not isinstance(body, dict):
-        raise InputError(f'the body is {brief(body)}, but must be like {{"texts": ["..."]}}.')
-    return body
-
-
-def _documents(body: Record) -> list[Document]:
-    for key in body.keys() - _KEYS:
-        raise InputError(f"unknown key {brief(key)}. {suggest(key[:20], _KEYS)}")
-    if not isinstance(texts := body.get("texts"), list):
-        raise InputError(f'"texts" is {brief(texts)}, but must be a list of strings.')
-    if len(texts) > MOST_TEXTS:
-        raise HTTPException(413, f"a request may have at most {MOST_TEXTS:,} texts. Split it.")
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"texts[{index}] is {brief(text)}, but must be a string.")
-    return [Document(text, id=str(number)) for number, text in enumerate(texts, start=1)]
-
-
-def _options(body: Record) -> Decoding:
-    asked = Decoding(threshold := body.get("threshold"), body.get("overlap"))
-    if threshold is not None and threshold < LOWEST_THRESHOLD:
-        raise InputError(f"threshold is {threshold}, but must be at least {LOWEST_THRESHOLD} here.")
-    return asked
-
-
 def _json(content: Record, status: int = 200) -> Response:
     return Response(json.dumps(content), status, media_type="application/json")
 
 
-def _html(template: str, **values: Any) -> Response:
+def _html(template: str, **values: object) -> Response:
     return HTMLResponse("".join(render(template, **values)).encode(errors="replace"))

@@ -6,15 +6,26 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
-from nner_jax.config.validation import Decoding
-from nner_jax.document import Document
-from nner_jax.finder import Finder
+from nner_jax.core.document import Document
 from nner_jax.inference.predictor import BEFORE_BATCH
+from nner_jax.pipeline import Options, Pipeline
 
-# In characters, for each lane: its largest request, and how much may wait in it.
-LANES = ((10_000, 2_000_000), (200_000, 4_000_000), (math.inf, 8_000_000))
+
+class LaneLimits(NamedTuple):
+    """In characters."""
+
+    largest_request: float
+    most_waiting: int
+
+
+LANES = (
+    LaneLimits(largest_request=10_000, most_waiting=2_000_000),
+    LaneLimits(largest_request=200_000, most_waiting=4_000_000),
+    LaneLimits(largest_request=math.inf, most_waiting=8_000_000),
+)
 TURN_CHARACTERS = 50_000  # No further request joins a turn of so many.
 MOST_WAITING = 448  # Requests. Fewer than the connections, so that there is room to refuse.
 
@@ -26,23 +37,26 @@ class BusyError(Exception):
 class _Waiting(NamedTuple):
     documents: Sequence[Document]
     size: int
-    options: Decoding
+    options: Options
     answer: asyncio.Future[list[Document]]
 
 
 class Batcher:
-    def __init__(self, model: Finder) -> None:
-        self._lanes = [_Lane(model) for _ in LANES]
+    """Gives each request to the lane for its size."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._lanes = [_Lane(pipeline) for _ in LANES]
 
     def waiting(self) -> int:
         return sum(len(lane.waiting) for lane in self._lanes)
 
-    async def predict(self, documents: Sequence[Document], options: Decoding) -> list[Document]:
+    async def predict(self, documents: Sequence[Document], options: Options) -> list[Document]:
         """If it is cancelled, its work ends before the next batch."""
         size = sum(len(document.text) + 1 for document in documents)
-        index = bisect_left(LANES, (size, 0))
-        lane, (_, room) = self._lanes[index], LANES[index]
-        is_full = lane.waiting and size + sum(each.size for each in lane.waiting) > room
+        index = bisect_left(LANES, size, key=attrgetter("largest_request"))
+        lane = self._lanes[index]
+        with_this = size + sum(request.size for request in lane.waiting)
+        is_full = lane.waiting and with_this > LANES[index].most_waiting
         if is_full or self.waiting() >= MOST_WAITING:
             raise BusyError
         answer = asyncio.get_running_loop().create_future()
@@ -52,9 +66,9 @@ class Batcher:
 class _Lane:
     """A thread, whose batches alternate with those of the other lanes."""
 
-    def __init__(self, model: Finder) -> None:
-        self._model = model
+    def __init__(self, pipeline: Pipeline) -> None:
         self.waiting: list[_Waiting] = []
+        self._pipeline = pipeline
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)
 
@@ -65,7 +79,7 @@ class _Lane:
         try:
             return await request.answer
         except asyncio.CancelledError:
-            self.waiting = [each for each in self.waiting if each is not request]
+            self.waiting = [other for other in self.waiting if other is not request]
             raise
 
     async def _work(self) -> None:
@@ -74,32 +88,35 @@ class _Lane:
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
             await asyncio.wait([work])
             error = work.exception()
-            for index, (*_, answer) in enumerate(turn):
-                if answer.cancelled():
+            for index, request in enumerate(turn):
+                if request.answer.cancelled():
                     continue
                 if error:
-                    answer.set_exception(error)
+                    request.answer.set_exception(error)
                 else:
-                    answer.set_result(work.result()[index])
+                    request.answer.set_result(work.result()[index])
 
     def _next_turn(self) -> list[_Waiting]:
         """The oldest request, and later ones with the same options."""
-        turn, later, size = [], [], 0
-        for each in self.waiting:
-            if each.options == self.waiting[0].options and size < TURN_CHARACTERS:
-                turn.append(each)
-                size += each.size
+        options = self.waiting[0].options
+        turn = []
+        later = []
+        size = 0
+        for request in self.waiting:
+            if size < TURN_CHARACTERS and request.options == options:
+                turn.append(request)
+                size += request.size
             else:
-                later.append(each)
+                later.append(request)
         self.waiting = later
         return turn
 
     def _run(self, turn: Sequence[_Waiting]) -> list[list[Document]]:
         def unless_abandoned() -> None:
-            if all(each.answer.cancelled() for each in turn):
+            if all(request.answer.cancelled() for request in turn):
                 raise ConnectionAbortedError
 
         BEFORE_BATCH.set(unless_abandoned)
-        documents = [document for each in turn for document in each.documents]
-        found = self._model.stream(documents, turn[0].options)
-        return [list(islice(found, len(each.documents))) for each in turn]
+        documents = [document for request in turn for document in request.documents]
+        found = self._pipeline.stream(documents, turn[0].options)
+        return [list(islice(found, len(request.documents))) for request in turn]

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 from defusedxml import ElementTree
 
-from nner_jax.document import Document
-from nner_jax.errors import InputError, brief
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError, brief
 from nner_jax.formats.fields import Record
-from nner_jax.formats.tool_writing import label_studio_prediction
+from nner_jax.formats.writers.tools import label_studio_prediction
 
 
 class Project(NamedTuple):
+    """What a labeling config says about where texts are, and which labels it takes."""
+
     control: str  # The name of its Labels tag.
     target: str  # The name of the Text tag that those are for.
     column: str
@@ -39,8 +41,11 @@ class Project(NamedTuple):
 
     def prediction(self, document: Document, version: str) -> Record:
         """Label Studio refuses a prediction with a label that the project lacks."""
-        known = (entity for entity in document.entities if entity.label in self.labels)
-        entities = tuple(dataclasses.replace(e, label=self.labels[e.label]) for e in known)
+        entities = tuple(
+            dataclasses.replace(entity, label=self.labels[entity.label])
+            for entity in document.entities
+            if entity.label in self.labels
+        )
         offered = dataclasses.replace(document, entities=entities)
         return label_studio_prediction(offered, self.control, self.target, version)
 
@@ -62,7 +67,9 @@ def read_project(config: Any, labels: Sequence[str]) -> Project:
             for tag in control.iter("Label")
             for name in (tag.get("value", ""), *tag.get("predicted_values", "").split(","))
         }
-        known = {x: offered[x.casefold()] for x in labels if x.casefold() in offered}
+        known = {
+            label: offered[label.casefold()] for label in labels if label.casefold() in offered
+        }
         if known and (target := control.get("toName", "")) in texts:
             column = texts[target].get("value", "").removeprefix("$")
             return Project(control.get("name", ""), target, column, known)

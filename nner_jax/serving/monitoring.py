@@ -28,12 +28,14 @@ class Monitored:
     """Middleware. A handler leaves the cause of a refusal in the scope, as "refusal"."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+        self._app = app
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status = time.perf_counter(), 500
+        started = time.perf_counter()
+        status = 500
 
         async def noted(message: Message) -> None:
             nonlocal status
@@ -48,6 +50,7 @@ class Monitored:
             self._metrics.requests.labels(route, status).inc()
             self._metrics.seconds.labels(route).observe(seconds)
             cause = f": {_VALUE.sub('', scope['refusal'])}" if "refusal" in scope else ""
-            client, method = (scope.get("client") or "-")[0], scope["method"][:10]
+            client = scope["client"][0] if scope.get("client") else "-"
+            method = scope["method"][:10]
             say = log.info if status < 400 else log.warning
             say("%s %s %s %d %.0f ms%s", client, method, route, status, 1000 * seconds, cause)

@@ -11,28 +11,34 @@ import h11
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from nner_jax.errors import InputError
-from nner_jax.finder import Finder
-from nner_jax.formats.tool_writing import MODEL_VERSION
+from nner_jax.core.errors import InputError
 from nner_jax.serving.app import create_app
+from nner_jax.serving.served import Served
 
 log = logging.getLogger(__name__)
 
 MOST_CONNECTIONS = 512
 # A client gets this long for a request or an answer, and a second more for so many bytes of it.
-GRACE_SECONDS, BYTES_A_SECOND = 10, 20_000
+GRACE_SECONDS = 10
+BYTES_A_SECOND = 20_000
 SECONDS_TO_FINISH = 30
 
 
 class WatchedConnection(H11Protocol):
+    """Uvicorn's connection, with a deadline that moves as the client makes progress."""
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._expect_request()
         self._watch()
         if len(self.connections) > MOST_CONNECTIONS:
-            others = (x for x in self.connections if isinstance(x, WatchedConnection))
-            idle = [each for each in others if each._waits_for_client()]
-            min(idle, key=lambda each: each._deadline, default=self)._drop("to make room")
+            idle = [
+                connection
+                for connection in self.connections
+                if isinstance(connection, WatchedConnection) and connection._waits_for_client()
+            ]
+            slowest = min(idle, key=lambda connection: connection._deadline, default=self)
+            slowest._drop("to make room")
 
     def data_received(self, data: bytes) -> None:
         self._deadline += len(data) / BYTES_A_SECOND
@@ -64,16 +70,15 @@ class WatchedConnection(H11Protocol):
         self.transport.abort()
 
 
-def serve(load: Callable[[], Finder], host: str, port: int) -> None:
+def serve(load: Callable[[], Served], host: str, port: int) -> None:
     # Uvicorn takes the signal while it runs, finishes its requests, and then passes it on.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _bound(host, port) as listener:
         model = load()
         log.info("Compiling")
-        model.warm_up()
-        version = f"{MODEL_VERSION}-{model.fingerprint()}"
+        model.pipeline.warm_up()
         config = uvicorn.Config(
-            create_app(model, version),
+            create_app(model),
             log_level="warning",
             http=WatchedConnection,
             ws="none",

@@ -1,15 +1,13 @@
 """How a model reads text. Offsets always point into the untouched text."""
 
-import functools
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
 
-from nner_jax.document import Document, Span
-from nner_jax.text.layout import citations
+from nner_jax.core.document import Document, Span
+from nner_jax.text.citations import citations
 from nner_jax.text.tokeniser import caseless_script, is_inside_word
 
 EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f")
@@ -27,37 +25,34 @@ _URL = regex.compile(
 )
 CUT_SHARE = 0.05  # Fewer are slips.
 _MAY_HAVE_MARKUP = ("*", "_", "`", "~~", "](", "# ")
-_MARKS = str.maketrans(
-    dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("‘’‚‛′", "'")
-    | dict.fromkeys("“”„‟", '"')
-    | dict.fromkeys("\u00ad\u2060")
-)
-_GREEK = regex.compile(r"[α-ρσ-ωΑ-ΡΣ-Ω]")
-# A Greek letter as a symbol: alone, or in a word with Latin letters or digits. Not the articles.
-_HAS_SYMBOL = regex.compile(r"^[^οηΟΗ]$|[A-Za-z0-9]")
 
 
 @dataclass(frozen=True)
 class TextRules:
-    """The defaults are those of a model that does not say."""
+    """What a model skips, what it reads alike, and where its words and sentences end."""
 
     fold: bool = False  # Spellings that mean the same are read alike.
     skip_emoji: bool = False  # Emoji are read as spaces.
     skip_markup: bool = False  # So are Markdown's marks.
     letter_ends: bool = False  # A sentence may end in a lone letter, as "vitamin D." does.
-    layout: bool = True  # Lines, cells and citations end sentences. Off only to resume old runs.
+    layout: bool = True  # Lines, cells and citations end sentences.
     whole_urls: bool = True  # No entity starts or ends inside a URL or an e-mail address.
     scripts: tuple[str, ...] = ()  # Those whose particles join names, so each letter is a word.
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "TextRules":
-        """A model reads emoji, marks and parts of words only if its entities need them."""
-        names = (entity.text for document in documents for entity in document.entities)
-        has_emoji = any(not name.isascii() and EMOJI.search(name) for name in names)
-        skips = not has_emoji, not any(map(_has_markup_at_an_edge, documents))
-        whole_urls = not any(map(_cuts_a_url, documents))
-        return cls(True, *skips, True, whole_urls=whole_urls, scripts=_cut_scripts(documents))
+        """The rules for a model of these documents.
+
+        It reads emoji, marks and parts of words only if its entities need them.
+        """
+        return cls(
+            fold=True,
+            skip_emoji=not any(map(_has_emoji, documents)),
+            skip_markup=not any(map(_has_markup_at_an_edge, documents)),
+            letter_ends=True,
+            whole_urls=not any(map(_cuts_a_url, documents)),
+            scripts=_cut_scripts(documents),
+        )
 
     def skipped(self, text: str, is_raw: bool = True) -> list[Span]:
         """The stretches of `text` that the model does not see."""
@@ -72,9 +67,15 @@ class TextRules:
 
 
 def urls(text: str) -> list[Span]:
+    """The URLs, DOIs and e-mail addresses of a text."""
     if "://" in text or "www." in text or "@" in text or "10." in text:
         return [found.span() for found in _URL.finditer(text)]
     return []
+
+
+def _has_emoji(document: Document) -> bool:
+    names = (entity.text for entity in document.entities)
+    return any(not name.isascii() and EMOJI.search(name) for name in names)
 
 
 def _cuts_a_url(document: Document) -> bool:
@@ -84,34 +85,28 @@ def _cuts_a_url(document: Document) -> bool:
 
 def _cut_scripts(documents: Sequence[Document]) -> tuple[str, ...]:
     """The scripts in which many entities start or end inside a word."""
-    entities, cut = Counter[str](), Counter[str]()
-    for document in (each for each in documents if not each.text.isascii()):
+    entities: Counter[str] = Counter()
+    cut: Counter[str] = Counter()
+    for document in documents:
         text = document.text
+        if text.isascii():
+            continue
         for entity in document.entities:
-            entities.update({caseless_script(letter) for letter in entity.text})
-            edges = (at for at in (entity.start, entity.end) if is_inside_word(text, at))
-            cut.update({caseless_script(x) for at in edges for x in text[at - 1 : at + 1]})
-    return tuple(sorted(x for x in cut if x and cut[x] > CUT_SHARE * entities[x]))
+            entities.update(set(map(caseless_script, entity.text)))
+            cuts = [edge for edge in entity.span if is_inside_word(text, edge)]
+            letters = "".join(text[edge - 1 : edge + 1] for edge in cuts)
+            cut.update(set(map(caseless_script, letters)))
+    often_cut = (script for script in cut if cut[script] > CUT_SHARE * entities[script])
+    return tuple(sorted(script for script in often_cut if script))
 
 
 def _markup(text: str) -> list[Span]:
-    if not any(map(text.__contains__, _MAY_HAVE_MARKUP)):
+    if not any(mark in text for mark in _MAY_HAVE_MARKUP):
         return []
-    return [x for found in _MARKUP.finditer(text, overlapped=True) for x in found.spans("mark")]
+    matches = _MARKUP.finditer(text, overlapped=True)
+    return [span for found in matches for span in found.spans("mark")]
 
 
 def _has_markup_at_an_edge(document: Document) -> bool:
     marks = {offset for span in _markup(document.text) for offset in range(*span)}
-    return any(e.start in marks or e.end - 1 in marks for e in document.entities)
-
-
-@functools.lru_cache(1 << 16)
-def fold(word: str) -> str:
-    """Compatibility forms, dashes and quotes as their plain twins, and "κB" as "kappaB"."""
-    plain = unicodedata.normalize("NFKC", word).translate(_MARKS).strip() or word
-    return _GREEK.sub(_name, plain) if _HAS_SYMBOL.search(plain) else plain
-
-
-def _name(letter: regex.Match[str]) -> str:
-    name = unicodedata.name(letter[0]).split()[-1].replace("LAMDA", "LAMBDA")
-    return name.title() if letter[0].isupper() else name.lower()
+    return any(entity.start in marks or entity.end - 1 in marks for entity in document.entities)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import regex
 
-from nner_jax.document import Document
-from nner_jax.text.layout import OPENERS, citations, layout_breaks
+from nner_jax.core.document import Document
+from nner_jax.text.citations import without_citations
+from nner_jax.text.layout import OPENERS, layout_breaks
 from nner_jax.text.rules import TextRules
 
 _ABBREVIATIONS = frozenset(
@@ -53,10 +54,19 @@ def sentence_breaks(
     else:
         offsets = [edge for sentence in document.sentences for edge in sentence]
     breaks = {bisect_left(word_starts, offset) for offset in offsets}
-    for entity in document.entities if keep_entities_whole else ():
-        first, stop = bisect_left(word_starts, entity.start), bisect_left(word_starts, entity.end)
-        breaks.difference_update(range(first + 1, stop))
+    if keep_entities_whole:
+        for entity in document.entities:
+            first = bisect_left(word_starts, entity.start)
+            stop = bisect_left(word_starts, entity.end)
+            breaks.difference_update(range(first + 1, stop))
     return breaks
+
+
+def starts_in(document: Document) -> list[int]:
+    """The offsets at which a document's sentences begin: as given, or else by rule."""
+    if document.sentences:
+        return [start for start, _ in document.sentences]
+    return sentence_starts(document.text)
 
 
 def sentence_starts(text: str, rules: TextRules = TextRules(letter_ends=True)) -> list[int]:
@@ -64,13 +74,10 @@ def sentence_starts(text: str, rules: TextRules = TextRules(letter_ends=True)) -
     starts: set[int] = set()
     if rules.layout:
         starts.update(layout_breaks(text))
-        parts, done = [], 0
-        for start, end in citations(text):
-            parts += [text[done:start], " " * (end - start)]
-            done = end
-        text = "".join([*parts, text[done:]])
-    found = (x for x in _BREAK.finditer(text) if x.end() < len(text))
-    starts.update(x.end() for x in found if _ends_sentence(text, x, rules))
+        text = without_citations(text)
+    for found in _BREAK.finditer(text):
+        if found.end() < len(text) and _ends_sentence(text, found, rules):
+            starts.add(found.end())
     return sorted(start for start in starts if 0 < start < len(text))
 
 

@@ -12,7 +12,7 @@ from itertools import accumulate
 
 import regex
 
-from nner_jax.document import Span
+from nner_jax.core.document import Span
 
 UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}"
@@ -31,15 +31,19 @@ def split_words(
 ) -> tuple[list[str], list[int], list[int]]:
     """The words of `text`, their starts and their ends. No word crosses an edge of `tokens`."""
     is_latin = text.isascii() or _LATIN.fullmatch(text)
-    parts = (_LATIN_WORD if is_latin else _word(scripts)).split(text)
+    pattern = _LATIN_WORD if is_latin else _word(scripts)
+    parts = pattern.split(text)  # Gaps and words, in turn.
     offsets = list(accumulate(map(len, parts)))
-    words, starts, ends = parts[1::2], offsets[:-1:2], offsets[1::2]
+    words = parts[1::2]
+    starts = offsets[:-1:2]
+    ends = offsets[1::2]
     if tokens is None:
         return words, starts, ends
     cuts = {edge for token in tokens for edge in token}.difference(starts, ends)
     if cuts:
-        inside = [at for word in map(range, starts, ends) for at in word if at in cuts]
-        starts, ends = sorted(starts + inside), sorted(ends + inside)
+        inside = [offset for word in map(range, starts, ends) for offset in word if offset in cuts]
+        starts = sorted(starts + inside)
+        ends = sorted(ends + inside)
         words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     return words, starts, ends
 
@@ -55,7 +59,7 @@ def _word(scripts: tuple[str, ...]) -> regex.Pattern[str]:
 
 @functools.lru_cache(1 << 12)
 def caseless_script(letter: str) -> str:
-    """Its name, as in "Hangul", or "" for any other character."""
+    """The script of a letter that has no case, as "Hangul"; or "" for any other character."""
     script = unicodedata.name(letter, "?").split()[0].title()
     try:
         return script if regex.fullmatch(rf"(?=\p{{Lo}})\p{{Script={script}}}", letter) else ""

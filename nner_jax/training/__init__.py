@@ -1,4 +1,1 @@
-"""From a config to a model and its scores."""
-
-from nner_jax.training.job import train
-from nner_jax.training.pretraining import pretrain
+"""One run: what follows from its config and sources, its step, its loop and its checkpoints."""

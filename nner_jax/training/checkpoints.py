@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import enum
 import functools
 import json
 import logging
@@ -18,9 +19,9 @@ import orbax.checkpoint as ocp
 from etils import epath
 from jaxtyping import Array, Bool, UInt32
 
-from nner_jax.errors import InputError, TrainingError
-from nner_jax.files import children, is_local, move, real_path
-from nner_jax.training import hosts
+from nner_jax.core.errors import InputError, TrainingError
+from nner_jax.devices import hosts
+from nner_jax.system.paths import children, is_local, move, real_path
 from nner_jax.training.selection import Selection
 from nner_jax.training.step import State
 
@@ -28,12 +29,20 @@ log = logging.getLogger(__name__)
 
 KEPT = 2
 _MARKER = "commit_success.txt"
-_SOUND, _DAMAGED, _UNREADABLE = range(3)
+
 # TensorStore's codes. The last stands for a chunk that does not decode, unless the network gave it.
 _BAD_CONTENT = re.compile(r"DATA_LOSS|NOT_FOUND|OUT_OF_RANGE|FAILED_PRECONDITION(?!.*(curl|http)_)")
 
 
+class _Verdict(enum.IntEnum):
+    SOUND = 0
+    DAMAGED = 1
+    UNREADABLE = 2
+
+
 class Checkpoints:
+    """The checkpoints of one run. Every host makes the same calls."""
+
     def __init__(self, folder: epath.Path) -> None:
         self._folder = real_path(folder) if is_local(folder) else folder
         self._manager: ocp.CheckpointManager | None = None
@@ -48,12 +57,15 @@ class Checkpoints:
         if not hosts.all_agree(zlib.crc32(repr(steps).encode())):
             raise InputError(f"{self._folder}: the hosts see different files. They must share it.")
         for index, step in enumerate(steps):
-            restored, fault, verdict = None, "", _SOUND
+            restored = None
+            fault = ""
+            verdict = _Verdict.SOUND
             try:
                 restored = _read(self._folder / str(step), shapes)
             except Exception as error:  # Orbax and TensorStore raise many kinds.
-                fault, verdict = _summary(error), _DAMAGED if _is_damage(error) else _UNREADABLE
-            if not hosts.all_agree(verdict) or verdict == _UNREADABLE:
+                fault = _summary(error)
+                verdict = _Verdict.DAMAGED if _is_damage(error) else _Verdict.UNREADABLE
+            if not hosts.all_agree(verdict) or verdict == _Verdict.UNREADABLE:
                 raise TrainingError(
                     f"{self._folder}/{step}: cannot read it ({fault or 'on another host'}). "
                     "Nothing was changed, so try again, or delete it to go on from an older step."
@@ -135,7 +147,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _is_damage(error: BaseException) -> bool:
     """Whether the files were reached and are wrong. Anything else, such as a timeout, may pass."""
     kinds = ChecksumError, FileNotFoundError, json.JSONDecodeError, UnicodeDecodeError, KeyError
-    return any(isinstance(x, kinds) or _BAD_CONTENT.search(str(x)) for x in _causes(error))
+    return any(
+        isinstance(cause, kinds) or _BAD_CONTENT.search(str(cause)) for cause in _causes(error)
+    )
 
 
 def _summary(error: BaseException) -> str:
@@ -150,13 +164,13 @@ def diverged(what: str, step: int) -> str:
     )
 
 
-def _arrays(state: State) -> dict[str, Any]:
+def _arrays(state: State) -> dict[str, Array | np.ndarray]:
     """The arrays by path. Orbax refuses empty ones, which need no saving."""
     leaves = jax.tree.leaves_with_path(state)
     return {_name(path): array for path, array in leaves if array.size}
 
 
-def _name(path: Any) -> str:
+def _name(path: jax.tree_util.KeyPath) -> str:
     return jax.tree_util.keystr(path, simple=True, separator="-")
 
 
@@ -165,13 +179,17 @@ def _read(path: epath.Path, shapes: State) -> tuple[State, Selection]:
     empty = jax.tree.map(lambda shape: np.empty(shape.shape, shape.dtype), shapes)
     wanted = ocp.args.StandardRestore(_arrays(empty))
     arrays = ocp.StandardCheckpointHandler().restore(path / "state", args=wanted)
-    state = jax.tree.map_with_path(lambda path, x: np.asarray(arrays.get(_name(path), x)), empty)
+
+    def restored(path: jax.tree_util.KeyPath, unsaved: np.ndarray) -> np.ndarray:
+        return np.asarray(arrays.get(_name(path), unsaved))
+
+    state = jax.tree.map_with_path(restored, empty)
     if progress.pop("checksum") != int(_checksum(state)):
         raise ChecksumError("its arrays do not match their checksum")
     return state, Selection(**progress)
 
 
-def _checksum(state: State) -> Any:
+def _checksum(state: State) -> UInt32[Any, ""]:
     """The sum of all 32-bit words, which does not depend on how the arrays are sharded."""
     sums = [array.view(np.uint32).sum(dtype=np.uint32) for array in jax.tree.leaves(state)]
     with np.errstate(over="ignore"):

@@ -1,24 +1,17 @@
-"""What a run records of itself: curves, as JSON Lines and for TensorBoard, and a profile."""
+"""The curves of a run, as JSON Lines and for TensorBoard."""
 
-import contextlib
 import json
-import logging
-import os
 import struct
 import time
-from typing import Any
 
-import jax
 from etils import epath
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import masked_crc32c
 
-from nner_jax.files import is_local, naming, write_whole
-
-log = logging.getLogger(__name__)
-
-WARM_UP_STEPS = 2  # The first steps are mostly compilation.
+from nner_jax.storage.workdir import METRICS
+from nner_jax.system.atomic import naming, write_whole
+from nner_jax.system.paths import is_local
 
 
 class Metrics:
@@ -28,7 +21,8 @@ class Metrics:
     """
 
     def __init__(self, workdir: epath.Path, resumed_at: int) -> None:
-        path, self._is_local = workdir / "metrics.jsonl", is_local(workdir)
+        path = workdir / METRICS
+        self._is_local = is_local(workdir)
         self._lines = bytearray()
         self._events = bytearray(_frame(Event(file_version="brain.Event:2")))
         events_path = workdir / "tensorboard" / "events.out.tfevents.nner-jax"
@@ -45,7 +39,9 @@ class Metrics:
 
     def write(self, step: int, values: dict[str, float]) -> None:
         self._append({"step": step, "time": round(time.time(), 3), **values})
-        for path, content in self._files.items() if self._is_local else ():
+        if not self._is_local:
+            return
+        for path, content in self._files.items():
             with naming(path), open(path, "ab") as stream:
                 stream.write(content)
             content.clear()
@@ -73,22 +69,3 @@ def _frame(event: Event) -> bytes:
     content = event.SerializeToString()
     parts = (struct.pack("<Q", len(content)), content)
     return b"".join(part + struct.pack("<I", masked_crc32c(part)) for part in parts)
-
-
-class Profiler(contextlib.ExitStack):
-    """Traces `steps` steps into WORKDIR/profile. Leaving the block ends a trace that still runs."""
-
-    def __init__(self, workdir: epath.Path, first_step: int, steps: int) -> None:
-        super().__init__()
-        self._folder = os.fspath(workdir / "profile")
-        self._start = first_step + WARM_UP_STEPS if steps else -1
-        self._stop = self._start + steps
-
-    def after(self, step: int, state: Any) -> None:
-        if step in (self._start, self._stop):
-            jax.block_until_ready(state)
-        if step == self._start:
-            log.info("Writing a profile to %s", self._folder)
-            self.enter_context(jax.profiler.trace(self._folder))
-        if step == self._stop:
-            self.close()

@@ -17,9 +17,13 @@ _ABOVE_THE_LAYERS = re.compile("last_norm|neighbours")
 def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
     """The share of the full learning rate at a step, counted from 0."""
     warmup = config.warmup * total_steps
+    warmed = jnp.minimum((step + 1) / max(warmup, 1), 1)
     progress = jnp.clip((step - warmup) / (total_steps - warmup), 0, 1)
-    decay: Any = {"cosine": (1 + jnp.cos(jnp.pi * progress)) / 2, "linear": 1 - progress}
-    return jnp.minimum((step + 1) / max(warmup, 1), 1) * decay.get(config.schedule, 1)
+    if config.schedule == "cosine":
+        return warmed * ((1 + jnp.cos(jnp.pi * progress)) / 2)
+    if config.schedule == "linear":
+        return warmed * (1 - progress)
+    return warmed
 
 
 def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTransformation:
@@ -45,12 +49,17 @@ def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTrans
 def _by_depth(steps: Any, decay: float) -> Any:
     """The encoder's top layer keeps its steps, and each layer below takes `decay` of the next's."""
     flat = flatten_dict(steps["encoder"], sep="/")
-    found = {path: re.search(r"\blayer_(\d+)/", path) for path in flat}
-    top = max((int(layer[1]) + 1 for layer in found.values() if layer), default=0)
-    for path, layer in found.items():
-        depth = int(layer[1]) + 1 if layer else top * bool(_ABOVE_THE_LAYERS.search(path))
+    top = max(map(_layer_of, flat), default=0)
+    for path in flat:
+        depth = top if _ABOVE_THE_LAYERS.search(path) else _layer_of(path)
         flat[path] *= decay ** (top - depth)
     return steps | {"encoder": unflatten_dict(flat, sep="/")}
+
+
+def _layer_of(path: str) -> int:
+    """Counted from 1; and 0 for the embeddings."""
+    layer = re.search(r"\blayer_(\d+)/", path)
+    return int(layer[1]) + 1 if layer else 0
 
 
 def _matrices(params: Any) -> Any:

@@ -1,13 +1,10 @@
-"""What dev decides: the threshold, the model to export, and when to stop."""
+"""What dev decides during a run: the model to export, and when to stop."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nner_jax.config.validation import Decoding
-from nner_jax.document import Document
-from nner_jax.inference import Model, Predictor
-from nner_jax.scoring import LOWEST_THRESHOLD, Prediction, Report, Scorer, choose_threshold
+from nner_jax.core.document import Document, count_entities
+from nner_jax.scoring import Report
 
 SMALL_DEV = 500  # Entities. With fewer, checkpoints differ mostly by luck.
 USUAL_PATIENCE = 5
@@ -37,17 +34,4 @@ class Selection:
 
 
 def is_small(dev: Sequence[Document]) -> bool:
-    return sum(len(document.entities) for document in dev) < SMALL_DEV
-
-
-def score_dev(predictor: Predictor, dev: Sequence[Document], doubt: bool) -> Report:
-    """The report at the threshold that dev chooses, from one pass over it."""
-    lowest, scorer = Scorer(), Scorer()
-    found = Model(predictor).judge(dev, lowest, Decoding(LOWEST_THRESHOLD), in_full=False)
-    pairs = list(zip(dev, found, strict=True))
-    threshold = choose_threshold(pairs, doubt)
-    for gold, predicted in pairs:
-        kept = tuple(entity for entity in predicted.entities if (entity.score or 0) > threshold)
-        scorer.add(gold, Prediction(dataclasses.replace(predicted, entities=kept)))
-    boundaries = {key: value for key, value in lowest.report().items() if key in ("start", "end")}
-    return scorer.report() | boundaries | {"threshold": threshold}
+    return count_entities(dev) < SMALL_DEV

@@ -11,10 +11,11 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int
 
 from nner_jax.batching import Batch, Rows
-from nner_jax.devices import AXIS, Platform, by_rows, place_whole, replicated
-from nner_jax.layers.dropout import HASHED
-from nner_jax.layers.merging import apply_merge, plan_merge
-from nner_jax.network import Variables
+from nner_jax.devices.mesh import AXIS, by_rows, place_whole, replicated
+from nner_jax.devices.platform import Platform
+from nner_jax.nn.layers.dropout import HASHED
+from nner_jax.nn.layers.merging import apply_merge, plan_merge
+from nner_jax.nn.network import Variables
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.optimizer import make_optimizer
 
@@ -22,6 +23,8 @@ SMALLEST_SHARDED = 4096  # Elements. Gathering less costs more than it saves.
 
 
 class State(NamedTuple):
+    """All that a checkpoint holds of the network. Each `Any` is a tree of arrays."""
+
     step: Int[Array, ""]
     params: Any
     constants: Any
@@ -41,11 +44,14 @@ class Outcome(NamedTuple):
 
 
 class Stepper:
+    """An experiment's compiled step on a mesh, and the state that it starts from."""
+
     def __init__(self, experiment: Experiment, mesh: Mesh) -> None:
         self._experiment = experiment
         self._config = experiment.config.train
         self._optimizer = make_optimizer(self._config, experiment.total_steps)
-        self._mesh, self._platform = mesh, Platform.of(mesh, experiment.network.encoder.config)
+        self._mesh = mesh
+        self._platform = Platform.of(mesh, experiment.network.encoder.config)
         self.row_multiple = mesh.size * self._config.accumulate
         drawn = jax.eval_shape(self._draw, self._seed)
         self.merge = plan_merge(drawn, experiment.take_given_arrays())
@@ -59,7 +65,7 @@ class Stepper:
         )
 
     def initial_state(self) -> State:
-        def initial(given: dict[str, Any], seed: Int[Array, ""]) -> State:
+        def initial(given: dict[str, tuple[Array, Array]], seed: Int[Array, ""]) -> State:
             return self._state_of(apply_merge(self._draw(seed), given))
 
         given = place_whole(self.merge.arrays, self._mesh)
@@ -120,9 +126,8 @@ class Stepper:
             # Whole parameters at their use make the compiler move weights, not activations.
             variables = {"params": params, "constants": state.constants}
             variables = jax.lax.with_sharding_constraint(variables, replicated(self._mesh))
-            keys, rows = {"dropout": key}, rows._replace(platform=self._platform)
-            if self._experiment.rules.hashed_dropout:
-                keys[HASHED] = jax.random.fold_in(key, 1)
+            rows = rows._replace(platform=self._platform)
+            keys = {"dropout": key, HASHED: jax.random.fold_in(key, 1)}
             network = self._experiment.network
             loss, _ = network.apply(variables, rows, rngs=keys, method="loss", mutable="losses")
             return loss / words
@@ -134,7 +139,11 @@ class Stepper:
         def add_part(total: Any, part: tuple[Batch, Array]) -> tuple[Any, None]:
             return optax.tree.add(total, gradients_of(state.params, *part)), None
 
-        # Each part takes every n-th row, so that it has rows on every device.
-        split = jax.tree.map(lambda x: x.reshape(-1, parts, *x.shape[1:]).swapaxes(0, 1), batch)
+        def in_parts(array: Array) -> Array:
+            """Each part takes every n-th row, so that it has rows on every device."""
+            return array.reshape(-1, parts, *array.shape[1:]).swapaxes(0, 1)
+
+        split = jax.tree.map(in_parts, batch)
         zeros = (jnp.zeros(()), optax.tree.zeros_like(state.params))
-        return jax.lax.scan(add_part, zeros, (split, jax.random.split(key, parts)))[0]
+        total, _ = jax.lax.scan(add_part, zeros, (split, jax.random.split(key, parts)))
+        return total

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from nner_jax.document import Document, reading_order
+from nner_jax.core.document import Document, reading_order
 from nner_jax.formats.checks import Source
 
 
@@ -19,25 +19,27 @@ class Copy(NamedTuple):
 
 
 def join_copies(found: Iterable[Document | Copy]) -> Iterator[Document]:
-    waiting: dict[Hashable, Copy] = {}
+    """The documents in order, each once. Those with scattered copies come last."""
+    scattered: dict[Hashable, Copy] = {}
     previous: Copy | None = None
-    for each in found:
-        if previous and isinstance(each, Copy) and _key(each) == _key(previous):
-            previous = _joined(previous, each)
+    for item in found:
+        if previous and isinstance(item, Copy) and _key(item) == _key(previous):
+            previous = _joined(previous, item)
             continue
         if previous:
             yield previous.document
         previous = None
-        if not isinstance(each, Copy):
-            yield each
-        elif not each.scattered:
-            previous = each
+        if not isinstance(item, Copy):
+            yield item
+        elif item.scattered:
+            key = _key(item)
+            scattered[key] = _joined(scattered[key], item) if key in scattered else item
         else:
-            key = _key(each)
-            waiting[key] = _joined(waiting[key], each) if key in waiting else each
+            previous = item
     if previous:
         yield previous.document
-    yield from (copy.document for copy in waiting.values())
+    for copy in scattered.values():
+        yield copy.document
 
 
 def _key(copy: Copy) -> Hashable:
@@ -46,10 +48,11 @@ def _key(copy: Copy) -> Hashable:
 
 def _joined(earlier: Copy, later: Copy) -> Copy:
     """An empty copy is no evidence that a text has no entities."""
-    old, new = ({e.key: e for e in copy.document.entities} for copy in (earlier, later))
+    old = {entity.key: entity for entity in earlier.document.entities}
+    new = {entity.key: entity for entity in later.document.entities}
     later.source.note("copies of a text, joined with the first", loses_document=True)
     if not later.adds_up and old and new and old.keys() != new.keys():
         later.source.note("copies whose entities differ, of which the last counts")
-    entities = (old | new if later.adds_up else new or old).values()
-    ordered = tuple(sorted(entities, key=reading_order))
+    entities = old | new if later.adds_up else new or old
+    ordered = tuple(sorted(entities.values(), key=reading_order))
     return earlier._replace(document=dataclasses.replace(earlier.document, entities=ordered))

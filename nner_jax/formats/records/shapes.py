@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nner_jax.errors import InputError, brief
-from nner_jax.formats.fields import Record, listed
-from nner_jax.formats.reading import Reading
+from nner_jax.core.errors import InputError, brief
+from nner_jax.formats.fields import Record, list_under
+from nner_jax.formats.reading import TEXT_KEYS, Reading
 from nner_jax.formats.records import texts
-from nner_jax.formats.records.spans import TOKEN_LABELS, is_span, is_span_like
-from nner_jax.formats.records.stream import Placed
-from nner_jax.formats.records.texts import TEXT_KEYS
+from nner_jax.formats.records.roles import TOKEN_LABELS, is_span, is_span_like
+from nner_jax.formats.streams.json_values import Placed
 from nner_jax.formats.tags import TAG, is_typed
 
 _USUAL = ("data", "documents", "examples", "items", "records", "rows", "tasks")
@@ -19,22 +18,26 @@ _NO_RECORDS = ("passages", "sentences", "sents", "tokens", "entities", "spans", 
 def unwrapped(place: str, value: Any, levels: int = 3) -> Iterator[Placed]:
     """A pair as an object; the records in a wrapping object; or else the object itself."""
     if isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
-        spans = value[1] if isinstance(value[1], dict) else {"entities": value[1]}
-        value = spans | {"text": value[0]}
+        text, spans = value
+        value = (spans if isinstance(spans, dict) else {"entities": spans}) | {"text": text}
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected a JSON object, and found {brief(value)}.")
-    if "text" not in value and any(map(_is_piece, listed(value, "data"))):
+    if "text" not in value and any(map(_is_piece, list_under(value, "data"))):
         raise InputError(f"{place}: its text comes in pieces, as Snips has it. Give offsets.")
-    has_text = not levels or "text" in value or isinstance(value.get("data"), str | dict)
-    lists = {} if has_text else {key: x for key, x in value.items() if isinstance(x, list) and x}
-    wrapped = [key for key, inner in lists.items() if is_record(key, inner[0])]
-    if not wrapped or texts.token_key(value):
+    wrapped = _keys_of_records(value) if levels else []
+    if not wrapped:
         yield place, value
-        return
     for key in wrapped:
-        for number, inner in enumerate(lists[key], start=1):
+        for number, inner in enumerate(value[key], start=1):
             if inner is not None:  # As an annotator leaves a skipped text.
                 yield from unwrapped(f"{place}, {key} {number}", inner, levels - 1)
+
+
+def _keys_of_records(value: Record) -> list[str]:
+    """An object with a text of its own wraps nothing."""
+    if "text" in value or isinstance(value.get("data"), str | dict) or texts.token_key(value):
+        return []
+    return [key for key in value if list_under(value, key) and is_record(key, value[key][0])]
 
 
 def _is_piece(item: Any) -> bool:
@@ -57,10 +60,11 @@ def is_record(key: str, item: Any) -> bool:
     if any(map(is_span_like, lists)):
         return True
     is_name = not lists and is_span_like(item, levels=0)  # An entity without offsets.
-    return not is_name and any(isinstance(item.get(name), str | dict) for name in texts.TEXT_KEYS)
+    return not is_name and any(isinstance(item.get(name), str | dict) for name in TEXT_KEYS)
 
 
 def normalised(record: Record, reading: Reading) -> Record:
+    """The record with the usual key and the usual shape for each of its fields."""
     changed: Record = {}
     for key, value in record.items():
         if key in ("tokens", "sentences", "entities") and _is_count(value):
@@ -70,7 +74,7 @@ def normalised(record: Record, reading: Reading) -> Record:
         elif isinstance(value, dict) and is_span(value):
             value = _by_item(value)
         elif key.endswith(".responses"):
-            value = _last_submitted(listed(record, key), listed(record, f"{key}.status"))
+            value = _last_submitted(list_under(record, key), list_under(record, f"{key}.status"))
         elif key == "tokens" and _are_entities(value):
             key = "spans" if "spans" not in record else key
         changed[key] = value
@@ -90,9 +94,11 @@ def _by_item(columns: Record) -> Any:
 
 
 def _last_submitted(responses: list[Any], statuses: list[Any]) -> Any:
-    """Argilla has one for each annotator."""
-    pairs = zip(responses, statuses or ["submitted"] * len(responses), strict=False)
-    return [None, *(response for response, status in pairs if status == "submitted")][-1]
+    """Argilla has a response for each annotator."""
+    if statuses:
+        pairs = zip(responses, statuses, strict=False)
+        responses = [response for response, status in pairs if status == "submitted"]
+    return responses[-1] if responses else None
 
 
 def _are_entities(tokens: Any) -> bool:
@@ -104,10 +110,17 @@ def _are_entities(tokens: Any) -> bool:
 
 
 def _with_tokens(record: Record) -> Record:
-    """A sentence with a tag for each of its words."""
-    tags = [x for x in record.values() if type(x) is list and x and (x[0] == "O" or is_typed(x[0]))]
-    if tags and not record.keys() & {"tokens", "words", "entities"}:
-        for key, text in record.items():
-            if key.lower() in TEXT_KEYS and type(text) is str and len(text.split()) == len(tags[0]):
-                return record | {key: text.split(), "tokens": text.split()}
+    """A sentence with a tag for each of its words gets those words as its tokens."""
+    if record.keys() & {"tokens", "words", "entities"}:
+        return record
+    tags = next(filter(_begins_with_tag, record.values()), None)
+    if tags is None:
+        return record
+    for key, text in record.items():
+        if key.lower() in TEXT_KEYS and type(text) is str and len(text.split()) == len(tags):
+            return record | {key: text.split(), "tokens": text.split()}
     return record
+
+
+def _begins_with_tag(value: object) -> bool:
+    return type(value) is list and len(value) > 0 and (value[0] == "O" or is_typed(value[0]))

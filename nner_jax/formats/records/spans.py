@@ -2,48 +2,44 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from nner_jax.errors import brief
+from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source, whole_number
 from nner_jax.formats.fields import Record
 from nner_jax.formats.offsets import Mention
-from nner_jax.formats.tags import is_number, is_typed, name_of
-
-Path = tuple[str, ...]
-_DEEPEST = 8
-_NESTING = (list, dict)
-_SUFFIX = "(offset|char|character|pos|position|index|idx|ix)?"
-# What a key of a span may mean, without case and punctuation. The first pattern that fits wins.
-_ROLES = {
-    "start": [f"(char|span|offset)?(start|begin|from){_SUFFIX}", "(token|word)start|starttoken"],
-    "end": [f"(char|span|offset)?(end|stop|to){_SUFFIX}", "(token|word)end|endtoken"],
-    "length": ["length|len"],
-    "extent": ["span|offsets?|positions?|range|locations?|points|charspan|textsegment"],
-    "index": ["index"],
-    "label": [
-        "labels?",
-        "(entity|extraction)(type|group|label|class)|labelname",
-        "type|tag|category|class|kind",
-        "entity|ner|name",
-    ],
-    "text": ["text|mention|word|surface|quote|(span|entity|extraction)text"],
-    "name": ["entity(name)?|name"],  # Its text, or something else.
-    "score": ["score", "confidence|probability|prob"],
-    "kb_id": ["kbid|identifier|conceptid|cui|mesh|ncbigene|ncbitaxonomy|normalized|wikidata(id)?"],
-}
-ENTITY_KEYS = re.compile(
-    r"(?i)entities|entity_mentions|mentions|ents|spans|labels?|ners?|annotations?"
+from nner_jax.formats.records.roles import (
+    DEEPEST,
+    ENTITY_KEYS,
+    NESTING,
+    TOKEN_LABELS,
+    is_offset,
+    is_pair,
+    is_span_like,
+    parts_of,
 )
+from nner_jax.formats.tags import is_number, name_of
+
+Path = tuple[str, ...]  # The keys that lead to a value.
 # Keys under which spans stand that are no entities, and those that hold none that matter.
 _NOT_GOLD = re.compile(
     r"(?i)(.*[_.])?(pred|preds|predict.*|suggest.*|drafts?|rejected|candidates|relations?|events?|"
     r"triggers?|clusters|coreferences|history|versions|meta|metadata)([_.].*)?"
 )
 _STRUCTURE = re.compile(r"(?i)tokens|words|sents|sentences|paragraphs|sections|passages|_.*")
-TOKEN_LABELS = ("entityLabel", "entity_label", "entity_type", "label", "entity")
 _REFUSED = ("rejected", "discarded", "draft")
+
+
+class _Stated(NamedTuple):
+    """A span as a record states it, unchecked."""
+
+    pieces: Sequence[Sequence[Any]]  # A start and an end for each of its stretches.
+    labels: Sequence[Any]
+    text: Any = None
+    score: Any = None
+    kb_id: Any = None
 
 
 @dataclass
@@ -60,45 +56,57 @@ class Spans:
     used: set[Path] = field(default_factory=set)
     unread: set[Path] = field(default_factory=set)
 
-    def search(
-        self, value: Any, path: Path = (), sentence: int | None = None, keyed: bool = True
-    ) -> None:
-        """`keyed` says that only objects lie on the way here, and no list."""
-        if len(path) > _DEEPEST:
-            return
-        if isinstance(value, dict):
-            for key, inner in value.items():
-                if not isinstance(inner, _NESTING) or not inner:
-                    continue
-                # Below a key of entities, a key may be a label such as "event".
-                is_label = keyed and path and _kinds(path)[1] and key[-1:] != "s"
-                if _is_gold(key) or is_label or (self.wants_predictions and key == "predictions"):
-                    self.search(inner, (*path, key), keyed=keyed)
-                elif key != "prediction" and is_span_like(inner):  # An annotation's origin.
-                    self.unread.add((*path, key))
-            return
-        structure, expected = _kinds(path)
-        for number, item in enumerate(self._chosen(value)):
-            if not isinstance(item, _NESTING) or not item:
-                continue
-            if not structure and self._read(item, path, expected, sentence):
-                continue
-            before = len(self.mentions)
-            if isinstance(item, dict):
-                self.search(item, path, keyed=False)
-            elif sentence is None and not structure:
-                self.search(item, path, number, keyed=False)
-            token = item if isinstance(item, dict) and path[-1] == "tokens" else {}
-            is_labelled = any(token.get(x) not in (None, "", "O") for x in TOKEN_LABELS)
-            if len(self.mentions) == before and (is_labelled or is_span_like(item, 0, structure)):
-                self.unread.add(path)
+    def search(self, record: Record) -> None:
+        self._search_object(record, (), keyed=True)
+
+    def clear(self) -> None:
+        self.mentions = []
+        self.sentences = []
+        self.discontinuous = 0
 
     def quote(self, text: str) -> None:
         """Takes the spans' names for their texts, if those show that the ends are inclusive."""
-        pairs = zip(self.mentions, self.names, strict=False)
-        whole = [(m, x) for m, x in pairs if type(m.start) is type(m.end) is int]
-        quoted = [m._replace(text=x) for m, x in whole if text[m.start : m.end + 1] == x]
-        self.mentions = quoted if len(quoted) == len(self.mentions) else self.mentions
+        quoted = []
+        for mention, name in zip(self.mentions, self.names, strict=False):
+            has_offsets = type(mention.start) is type(mention.end) is int
+            if has_offsets and text[mention.start : mention.end + 1] == name:
+                quoted.append(mention._replace(text=name))
+        if len(quoted) == len(self.mentions):
+            self.mentions = quoted
+
+    def _search_object(self, value: Record, path: Path, keyed: bool) -> None:
+        """`keyed` says that only objects lie on the way here, and no list."""
+        for key, inner in value.items():
+            if not isinstance(inner, NESTING) or not inner:
+                continue
+            # Below a key of entities, a key may be a label such as "event".
+            is_label = keyed and path and _is_under_entities(path) and not key.endswith("s")
+            if not (_is_gold(key) or is_label or (self.wants_predictions and key == "predictions")):
+                if key != "prediction" and is_span_like(inner):  # That is an annotation's origin.
+                    self.unread.add((*path, key))
+            elif len(path) >= DEEPEST:
+                continue
+            elif isinstance(inner, dict):
+                self._search_object(inner, (*path, key), keyed)
+            else:
+                self._search_list(inner, (*path, key))
+
+    def _search_list(self, items: list[Any], path: Path, sentence: int | None = None) -> None:
+        is_structure = _is_structure(path[-1])
+        for number, item in enumerate(self._chosen(items)):
+            if not isinstance(item, NESTING) or not item:
+                continue
+            if not is_structure and self._read(item, path, sentence):
+                continue
+            before = len(self.mentions)
+            if isinstance(item, dict):
+                self._search_object(item, path, keyed=False)
+            elif sentence is None and not is_structure:
+                self._search_list(item, path, sentence=number)
+            if len(self.mentions) > before:
+                continue
+            if _is_labelled_token(item, path) or is_span_like(item, 0, only_tags=is_structure):
+                self.unread.add(path)
 
     def _chosen(self, items: list[Any]) -> list[Any]:
         """Of Label Studio's annotations the ground truth, or else the last that was finished."""
@@ -108,95 +116,140 @@ class Spans:
         if len(finished) > 1:
             kind = "tasks with several annotations, of which the ground truth or last counts"
             self.source.note(kind)
-        return ([each for each in finished if each.get("ground_truth")] or finished)[-1:]
+        ground_truth = [annotation for annotation in finished if annotation.get("ground_truth")]
+        return (ground_truth or finished)[-1:]
 
-    def _read(self, item: Any, path: Path, expected: bool, sentence: int | None) -> bool:
+    def _read(self, item: Record | list[Any], path: Path, sentence: int | None) -> bool:
         """Takes `item` if it is a span."""
-        found: Any
         if isinstance(item, list):
-            found = _from_list(item, path[1:] if expected else None)
-            self.are_lists |= bool(found)
+            stated = _from_list(item, path)
+            self.are_lists |= stated is not None
         elif "result" in item:
             return False
-        elif item.get("status") in _REFUSED or (
-            "answer" in item and not is_accepted(item, self.source)
-        ):
+        elif item.get("status") in _REFUSED or not is_accepted(item, self.source):
             self.source.note("spans whose answer is not accept, left out", item.get("label"))
             self.unread.add(path)
             return True
         else:
-            found = self._from_object(item, path, expected)
-        if not found:
+            stated = self._from_object(item, path)
+        if stated is None:
             return False
-        pieces, labels, text, score, kb_id = found
-        if not labels:
-            self.source.note("spans without a label, left out", text)
+        if not stated.labels:
+            self.source.note("spans without a label, left out", stated.text)
             self.unread.add(path)
             return True
         self.used.add(path)
-        self.names += [parts_of(item).get("name")] * len(labels) if isinstance(item, dict) else []
-        if len(pieces) > 1:
-            self.discontinuous += 1
-            return True
-        ((start, end),) = pieces
-        for label in labels:
-            named = type(label) is int or (self.source.reading.tag_names and is_number(label))
-            label = name_of(label, self.source) if named else label
-            self.mentions.append(Mention(start, end, label, text, score, kb_id=kb_id))
-            self.sentences.append(sentence)
+        if isinstance(item, dict):
+            self.names += [parts_of(item).get("name")] * len(stated.labels)
+        self._add(stated, sentence)
         return True
 
-    def _from_object(self, item: Record, path: Path, expected: bool) -> Any:
-        is_result = isinstance(item.get("value"), dict)  # Its own "type" is that of a control.
-        parts = parts_of(item["value"] if is_result else item)
-        if is_result and "hypertextlabels" in item["value"]:
-            raise self.source.error(
-                "its spans point into HTML by XPath, which is not read. Annotate in a Text tag."
-            )
-        if is_result:
-            meta = item["meta"] if isinstance(item.get("meta"), dict) else {}
-            parts |= {"score": item.get("score"), "kb_id": meta.get("text")}
-        elif "label" not in parts or not ("start" in parts or "extent" in parts):
-            for key, inner in item.items():
-                if isinstance(inner, dict) and _is_gold(key):
-                    parts = parts_of(inner) | parts
+    def _add(self, stated: _Stated, sentence: int | None) -> None:
+        if len(stated.pieces) > 1:
+            self.discontinuous += 1
+            return
+        ((start, end),) = stated.pieces
+        for label in stated.labels:
+            if type(label) is int or (self.source.reading.tag_names and is_number(label)):
+                label = name_of(label, self.source)
+            mention = Mention(start, end, label, stated.text, stated.score, kb_id=stated.kb_id)
+            self.mentions.append(mention)
+            self.sentences.append(sentence)
+
+    def _from_object(self, item: Record, path: Path) -> _Stated | None:
+        parts = self._parts(item)
         pieces = self._pieces(parts)
-        if not pieces or not (expected or all(map(_is_offset, pieces[0]))):
+        expected = _is_under_entities(path)
+        if not pieces or not (expected or all(map(is_offset, pieces[0]))):
             if expected and len(path) == 1 and "start" in parts:
                 raise self.source.error(f'expected an object with "end", and found {brief(item)}.')
             return None
         if "label" not in parts and expected and len(path) == 2 and path[1] != "result":
             parts["label"] = path[1]  # As {label: [spans]}.
-        labels, text = parts.get("label", []), parts.get("text")
+        labels = parts.get("label", [])
+        text = parts.get("text")
         if isinstance(text, list):
             text = text[0] if labels and len(text) == 1 else None
         is_scored = self.wants_predictions or self.source.reading.purpose == "predictions"
-        score, kb_id = parts.get("score") if is_scored else None, _joined_ids(parts.get("kb_id"))
-        return pieces, labels if isinstance(labels, list) else [labels], text, score, kb_id
+        return _Stated(
+            pieces=pieces,
+            labels=labels if isinstance(labels, list) else [labels],
+            text=text,
+            score=parts.get("score") if is_scored else None,
+            kb_id=_joined_ids(parts.get("kb_id")),
+        )
 
-    def _pieces(self, parts: Record) -> list[Any]:
+    def _parts(self, item: Record) -> Record:
+        """An object's values by their roles, with those of the objects in it."""
+        if isinstance(item.get("value"), dict):  # Label Studio's, whose own "type" is a control's.
+            if "hypertextlabels" in item["value"]:
+                raise self.source.error(
+                    "its spans point into HTML by XPath, which is not read. Annotate in a Text tag."
+                )
+            meta = item["meta"] if isinstance(item.get("meta"), dict) else {}
+            return parts_of(item["value"]) | {"score": item.get("score"), "kb_id": meta.get("text")}
+        parts = parts_of(item)
+        if "label" not in parts or not ("start" in parts or "extent" in parts):
+            for key, inner in item.items():
+                if isinstance(inner, dict) and _is_gold(key):
+                    parts = parts_of(inner) | parts
+        return parts
+
+    def _pieces(self, parts: Record) -> list[Sequence[Any]]:
         """Each stretch of a span, as a start and an end."""
-        extent, start = parts.get("extent"), parts.get("start", parts.get("extent"))
+        extent = parts.get("extent")
+        start = parts.get("start", extent)
         if "end" in parts and start is not None:
             return [(start, parts["end"])]
-        if _is_offset(parts.get("length")) and _is_offset(start):
-            start, length = (whole_number(x, self.source) for x in (start, parts["length"]))
-            return [(start, start + length)]
+        if is_offset(parts.get("length")) and is_offset(start):
+            start = whole_number(start, self.source)
+            return [(start, start + whole_number(parts["length"], self.source))]
         if isinstance(parts.get("index"), list) and "label" in parts:
-            index = {whole_number(at, self.source) for at in parts["index"]}
-            firsts = [at for at in index if at - 1 not in index]
-            return [(first, first + len(index)) for first in firsts]
-        if _is_pair(extent):
-            return [extent]
+            tokens = {whole_number(token, self.source) for token in parts["index"]}
+            firsts = [token for token in tokens if token - 1 not in tokens]
+            return [(first, first + len(tokens)) for first in firsts]
+        stretches: list[Any] = [extent]
+        if isinstance(extent, list) and not is_pair(extent):
+            stretches = extent
         pieces = []
-        for each in extent if isinstance(extent, list) else [extent]:
-            if isinstance(each, dict):
-                inner = {k: x for k, x in parts_of(each).items() if not isinstance(x, _NESTING)}
+        for stretch in stretches:
+            if isinstance(stretch, dict):
+                roles = parts_of(stretch).items()
+                inner = {role: value for role, value in roles if not isinstance(value, NESTING)}
                 parts.setdefault("text", inner.get("text"))
                 pieces += self._pieces(inner)
-            elif _is_pair(each):
-                pieces.append(each)
+            elif is_pair(stretch):
+                pieces.append(stretch)
         return pieces
+
+
+def finished_annotations(annotations: list[Any]) -> list[Record]:
+    return [
+        annotation
+        for annotation in annotations
+        if isinstance(annotation, dict)
+        and not (annotation.get("was_cancelled") or annotation.get("skipped"))
+    ]
+
+
+def is_accepted(record: Record, source: Source) -> bool:
+    answer = record.get("answer", "accept")
+    if answer not in ("accept", "reject", "ignore"):
+        raise source.error(f'"answer" is {brief(answer)}, but must be accept, reject or ignore.')
+    return bool(answer == "accept")
+
+
+def _from_list(item: list[Any], path: Path) -> _Stated | None:
+    expected = _is_under_entities(path)
+    if len(item) > 2 and is_pair(item[:2]):  # As [start, end, label].
+        if isinstance(item[2], str) or (expected and len(item) == 3):
+            return _Stated([item[:2]], [item[2]])
+    elif len(item) == 3 and isinstance(item[0], str) and is_pair(item[1:]):
+        return _Stated([item[1:]], [item[0]])
+    elif is_pair(item) and expected and len(path) > 1:
+        # As {label: [spans]}, or {label: {text: [spans]}}.
+        return _Stated([item], [path[1]], text=path[2] if len(path) > 2 else None)
+    return None
 
 
 def _joined_ids(value: Any) -> str:
@@ -208,88 +261,21 @@ def _joined_ids(value: Any) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
-def finished_annotations(annotations: list[Any]) -> list[Record]:
-    objects = (each for each in annotations if isinstance(each, dict))
-    return [each for each in objects if not (each.get("was_cancelled") or each.get("skipped"))]
-
-
-def is_accepted(record: Record, source: Source) -> bool:
-    answer = record.get("answer", "accept")
-    if answer not in ("accept", "reject", "ignore"):
-        raise source.error(f'"answer" is {brief(answer)}, but must be accept, reject or ignore.')
-    return bool(answer == "accept")
-
-
-def is_span_like(value: Any, levels: int = _DEEPEST, only_tags: bool = False) -> bool:
-    """Whether `value` seems to mark entities, even in a way that cannot be read."""
-    if not isinstance(value, _NESTING):
+def _is_labelled_token(item: Any, path: Path) -> bool:
+    if not (isinstance(item, dict) and path[-1] == "tokens"):
         return False
-    inner = list(value.values() if isinstance(value, dict) else value)
-    if any(is_typed(each) and each[0] == "B" and each[2:3].isupper() for each in inner):
-        return True
-    if not only_tags and (_marks_text(value) if isinstance(value, dict) else _has_offsets(value)):
-        return True
-    return levels > 0 and any(is_span_like(each, levels - 1) for each in inner)
-
-
-def _marks_text(item: Record) -> bool:
-    """Dates, seconds and users' names do not."""
-    parts = parts_of(item)
-    if _is_offset(parts.get("start")) and _is_offset(parts.get("end", parts.get("length"))):
-        return True
-    is_labelled = _roles(tuple(item)).get("label", "name") != "name"
-    return is_labelled and (isinstance(parts.get("text"), str) or _is_pair(parts.get("extent")))
-
-
-def _has_offsets(item: list[Any]) -> bool:
-    return sum(type(each) is int for each in item) > 1 and str in map(type, item)
-
-
-def _is_offset(value: Any) -> bool:
-    return type(value) is int or is_number(value) or (type(value) is float and value.is_integer())
-
-
-def is_span(value: Any) -> bool:
-    return isinstance(value, dict) and bool(_roles(tuple(value)).keys() & {"start", "extent"})
-
-
-def _from_list(item: list[Any], labelled_by: Path | None) -> Any:
-    """`labelled_by` are the keys below a usual key of entities; None under any other."""
-    if len(item) > 2 and _is_offset(item[0]) and _is_offset(item[1]):
-        if isinstance(item[2], str) or (labelled_by is not None and len(item) == 3):
-            return [item[:2]], [item[2]], None, None, None
-    elif len(item) == 3 and isinstance(item[0], str) and _is_pair(item[1:]):
-        return [item[1:]], [item[0]], None, None, None
-    elif _is_pair(item) and labelled_by:  # As {label: [spans]} or {label: {text: [spans]}}.
-        return [item], [labelled_by[0]], labelled_by[1] if labelled_by[1:] else None, None, None
-    return None
-
-
-def _is_pair(value: Any) -> bool:
-    return isinstance(value, list) and len(value) == 2 and all(map(_is_offset, value))
-
-
-def parts_of(item: Record) -> Record:
-    return {role: item[key] for role, key in _roles(tuple(item)).items()}
+    return any(item.get(key) not in (None, "", "O") for key in TOKEN_LABELS)
 
 
 @functools.lru_cache(1024)
-def _roles(keys: tuple[str, ...]) -> dict[str, str]:
-    plain = {key: re.sub(r"[\W_]", "", key.lower()) for key in keys}
-    found: dict[str, str] = {}
-    for role, patterns in _ROLES.items():
-        for pattern in patterns:
-            for key in keys:
-                is_taken = role == "name" and key == found.get("label")
-                if re.fullmatch(pattern, plain[key]) and not is_taken:
-                    found.setdefault(role, key)
-    return found
+def _is_structure(key: str) -> bool:
+    """Whether a list's items are parts of the text."""
+    return bool(_STRUCTURE.fullmatch(key))
 
 
 @functools.lru_cache(1024)
-def _kinds(path: Path) -> tuple[bool, bool]:
-    """Whether a list's items are parts of the text, and whether it is under a key of entities."""
-    return bool(_STRUCTURE.fullmatch(path[-1])), bool(ENTITY_KEYS.fullmatch(path[0]))
+def _is_under_entities(path: Path) -> bool:
+    return bool(ENTITY_KEYS.fullmatch(path[0]))
 
 
 @functools.lru_cache(1024)

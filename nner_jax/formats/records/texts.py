@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nner_jax.errors import brief
+from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source, whole_number
 from nner_jax.formats.fields import Record, field
-from nner_jax.formats.offsets import Mention, utf8
-from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, flag, too_large
+from nner_jax.formats.offsets import Mention
+from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, TEXT_KEYS, flag, too_large
+from nner_jax.formats.units import utf8
 
-TEXT_KEYS = "text data sentence content body document raw_text raw tweet input".split()
 _TOKEN_KEYS = ("tokens", "tokenized_text", "words", "sentence", "token", "sentences", "text")
 _NO_TEXT = re.compile(r"(?i)(.*[\W_])?(id|key|url|at|date|annotator|source|label|answer)")
 _NO_PROSE = re.compile(r"(?i)[\d\s./:TZ+-]+|.{1,200}\.(pdf|txt|docx?|html?|xml|json)|https?://\S+")
@@ -28,8 +28,9 @@ def text_key(fields: Record, mentions: Sequence[Mention], source: Source, before
     if "text" in fields and not isinstance(fields["text"], list):
         return "text"
     strings = {key: value for key, value in fields.items() if isinstance(value, str)}
-    if quoted := [" ".join(m.text.split()) for m in mentions if isinstance(m.text, str)]:
-        holding = [key for key, text in strings.items() if quoted[0] in " ".join(text.split())]
+    if quotes := [mention.text for mention in mentions if isinstance(mention.text, str)]:
+        quote = " ".join(quotes[0].split())
+        holding = [key for key, text in strings.items() if quote in " ".join(text.split())]
         if len(holding) == 1:
             return holding[0]
     if before in strings:
@@ -37,23 +38,28 @@ def text_key(fields: Record, mentions: Sequence[Mention], source: Source, before
     return usual_key(strings)
 
 
-def usual_key(strings: Record) -> str:
+def usual_key(fields: Record) -> str:
     """The first usual name, unless it holds a date or a file's name, or a word beside prose."""
-    named = {key.strip().lower(): key for key, x in strings.items() if isinstance(x, str)}
-    words = {key: len(strings[key].split(None, 4)) for key in named.values()}
+    named = {key.strip().lower(): key for key, value in fields.items() if isinstance(value, str)}
+    words = {key: _words_up_to_five(fields[key]) for key in named.values()}
     has_prose = any(count >= 4 for key, count in words.items() if not _NO_TEXT.fullmatch(key))
     for key in (named[name] for name in TEXT_KEYS if name in named):
-        is_word = words[key] == 1 and key.lower() != "text" and strings[key].isascii()
-        if not (has_prose and (is_word or _NO_PROSE.fullmatch(strings[key].strip()))):
+        is_word = words[key] == 1 and key.lower() != "text" and fields[key].isascii()
+        if not (has_prose and (is_word or _NO_PROSE.fullmatch(fields[key].strip()))):
             return key
     return ""
 
 
+def _words_up_to_five(text: str) -> int:
+    return len(text.split(None, 4))
+
+
 def obvious_key(fields: Record, source: Source) -> str:
     """The one field that reads like prose, or else the one that holds a string at all."""
-    keys = [key for key, x in fields.items() if isinstance(x, str) and not _NO_TEXT.fullmatch(key)]
-    for words in (4, 2, 0):
-        if len(found := [key for key in keys if len(fields[key].split(None, 4)) >= words]) == 1:
+    keys = [key for key in fields if isinstance(fields[key], str) and not _NO_TEXT.fullmatch(key)]
+    for least_words in (4, 2, 0):
+        found = [key for key in keys if _words_up_to_five(fields[key]) >= least_words]
+        if len(found) == 1:
             return found[0]
     if fields.keys() & {"conversations", "messages"}:
         raise source.error(
@@ -70,7 +76,7 @@ def obvious_key(fields: Record, source: Source) -> str:
 
 def string_text(fields: Record, key: str, mentions: Sequence[Mention], source: Source) -> str:
     text: str = field(fields, key, str, source)
-    if mentions and _ADDRESS.fullmatch(text) and all(m.text != text for m in mentions):
+    if mentions and _ADDRESS.fullmatch(text) and all(mention.text != text for mention in mentions):
         raise source.error(
             f"its text is only the URL of a file, {brief(text)}. Put the text in its place."
         )
@@ -78,6 +84,7 @@ def string_text(fields: Record, key: str, mentions: Sequence[Mention], source: S
 
 
 def token_key(record: Record) -> str:
+    """The key of a record's tokens, or "" if it has none."""
     for key in filter(record.__contains__, _TOKEN_KEYS):
         value = record[key]
         if isinstance(value, list) and (not value or isinstance(value[0], str | list)):
@@ -89,7 +96,8 @@ def token_key(record: Record) -> str:
 
 def joined_passages(passages: Sequence[Any], source: Source) -> str:
     """Each passage at its offset, with line breaks between."""
-    parts, size = [], 0
+    parts = []
+    size = 0
     for offset, text in sorted(_passages(passages, source), key=lambda passage: passage[0]):
         if offset > MAX_DOCUMENT_CHARACTERS:
             raise too_large(source.place)

@@ -1,19 +1,63 @@
 """Records that count tokens, as research code writes them."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
-from nner_jax.document import Document
-from nner_jax.errors import brief
+from nner_jax.core.document import Document
+from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source, from_tokens, whole_number
-from nner_jax.formats.fields import Record, items
+from nner_jax.formats.fields import Record, first_item, items
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import flag
 from nner_jax.formats.records.spans import Spans
 from nner_jax.formats.tags import decode_tags, is_typed, name_tag
+from nner_jax.text.tokeniser import is_inside_word
 
 INCLUSIVE_TOOLS = ("gliner", "dygie", "biaffine")
+TOKEN_TOOLS = ("spert", "pyramid", "oneie", "w2ner", "huggingface", *INCLUSIVE_TOOLS)
+
+
+def counts_tokens(
+    record: Record, text: Any, tokens_key: str, spans: Spans, tool: str, proven: set[str]
+) -> bool:
+    """Whether the offsets of a record with tokens count those, or the characters of its text.
+
+    `proven` holds the answer, once a record of the file has shown it.
+    """
+    reading = spans.source.reading
+    words = record[tokens_key]
+    if (
+        not isinstance(text, str)
+        or "tokens" in reading.conventions
+        or reading.format in TOKEN_TOOLS
+    ):
+        return True
+    if reading.format or reading.conventions - {"inclusive", "exclusive"}:
+        return False
+    if words and isinstance(words[0], list):  # Sentences of tokens, or our offsets.
+        return tool in TOKEN_TOOLS and "doc_key" in record
+    if not spans.mentions or reading.purpose == "texts":
+        return tool in TOKEN_TOOLS and (tool != "spert" or bool(spans.mentions))
+    if "tokens" in proven:
+        return True
+    mentions = [_in_numbers(mention, spans.source) for mention in spans.mentions]
+    fit_tokens = all(_fits_tokens(mention, words) for mention in mentions)
+    fit_characters = all(_fits_characters(mention, text) for mention in mentions)
+    if tool in TOKEN_TOOLS and not fit_characters:
+        proven.add("tokens")
+    elif "characters" in proven:
+        return False
+    elif fit_tokens != fit_characters:
+        proven.add("tokens" if fit_tokens else "characters")
+    elif tool not in TOKEN_TOOLS:
+        raise spans.source.error(
+            "it has both text and tokens, and its offsets may count either. "
+            f"Say which: {flag('offsets', 'tokens')}, or codepoints."
+        )
+    return "characters" not in proven
+
+
 _TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label")
 
 
@@ -34,35 +78,51 @@ def tag_keys(record: Record, tokens_key: str) -> list[str]:
 
 def read_tokens(record: Record, key: str, spans: Spans, tool: str, proven: set[str]) -> Document:
     """`proven` holds the kind of ends, once a record of the file has shown it."""
-    source, listed = spans.source, record[key]
-    sentences = listed if listed and isinstance(listed[0], list) else [listed]
+    source = spans.source
+    is_by_sentence = isinstance(first_item(record, key), list)
+    sentences = record[key] if is_by_sentence else [record[key]]
     if not all(isinstance(sentence, list) for sentence in sentences):
         raise source.error(f'"{key}" must hold either tokens, or a list for each sentence.')
     tokens = list(chain.from_iterable(sentences))
-    mentions = [in_numbers(mention, source) for mention in spans.mentions]
+    mentions = [_in_numbers(mention, source) for mention in spans.mentions]
     if _are_inclusive(mentions, tokens, spans, tool, proven):
         mentions = [mention._replace(end=mention.end + 1) for mention in mentions]
-    if sentences is listed:
-        mentions = _in_their_sentences(mentions, spans, sentences, tool == "biaffine")
-    is_tagged = tool == "huggingface" or not spans.used
-    for name in tag_keys(record, key) if is_tagged and source.reading.purpose != "texts" else ():
-        tags = items(record, name, source)
-        if len(tags) != len(tokens):
-            raise source.error(f"it has {len(tokens)} tokens but {len(tags)} tags.")
-        strict = any(map(is_typed, tags)) or not (name == "ner_tags" or "O" in tags)
-        mentions += decode_tags([name_tag(tag, source, strict) for tag in tags], source)
-        spans.used.add((name,))
+    if is_by_sentence:
+        mentions = _in_their_sentences(mentions, spans, sentences, within=tool == "biaffine")
+    if source.reading.purpose != "texts" and (tool == "huggingface" or not spans.used):
+        for name in tag_keys(record, key):
+            mentions += _tagged(record, name, len(tokens), source)
+            spans.used.add((name,))
     parts_of_speech = items(record, "pos", source) if tool == "spert" else None
     return from_tokens(
         sentences, mentions, source, parts_of_speech or None, discontinuous=spans.discontinuous
     )
 
 
-def in_numbers(mention: Mention, source: Source) -> Mention:
+def _tagged(record: Record, key: str, token_count: int, source: Source) -> list[Mention]:
+    tags = items(record, key, source)
+    if len(tags) != token_count:
+        raise source.error(f"it has {token_count} tokens but {len(tags)} tags.")
+    strict = any(map(is_typed, tags)) or not (key == "ner_tags" or "O" in tags)
+    return decode_tags([name_tag(tag, source, strict) for tag in tags], source)
+
+
+def _in_numbers(mention: Mention, source: Source) -> Mention:
     if type(mention.start) is type(mention.end) is int:
         return mention
-    start, end = (whole_number(at, source) for at in mention[:2])
-    return mention._replace(start=start, end=end)
+    return mention._replace(
+        start=whole_number(mention.start, source), end=whole_number(mention.end, source)
+    )
+
+
+def _fits_tokens(mention: Mention, tokens: Sequence[Any]) -> bool:
+    return mention.end <= len(tokens) and (not mention.text or quotes_tokens(mention, tokens))
+
+
+def _fits_characters(mention: Mention, text: str) -> bool:
+    if mention.text:
+        return bool(text[mention.start : mention.end] == mention.text)
+    return not (is_inside_word(text, mention.start) or is_inside_word(text, mention.end))
 
 
 def quotes_tokens(mention: Mention, tokens: Sequence[Any], extra: int = 0) -> bool:
@@ -96,9 +156,12 @@ def _in_their_sentences(
     mentions: Sequence[Mention], spans: Spans, sentences: Sequence[list[Any]], within: bool
 ) -> list[Mention]:
     """Checks spans that are listed by sentence, and counts them over the document."""
-    edges, moved = list(accumulate(map(len, sentences), initial=0)), []
+    edges = list(accumulate(map(len, sentences), initial=0))
+    bounds: dict[int | None, tuple[int, int]] = dict(enumerate(pairwise(edges)))
+    bounds[None] = 0, edges[-1]
+    moved = []
     for mention, number in zip(mentions, spans.sentences, strict=True):
-        first, stop = (0, edges[-1]) if number is None else [*edges[number : number + 2], 0, 0][:2]
+        first, stop = bounds.get(number, (0, 0))
         if within:
             mention = mention._replace(start=mention.start + first, end=mention.end + first)
         if not first <= mention.start < mention.end <= stop:

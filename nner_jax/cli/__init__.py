@@ -1,0 +1,1 @@
+"""The command line: its flags, and what each command does with them."""

@@ -1,0 +1,1 @@
+"""Documents, entities, and the rules about them that every other layer shares."""

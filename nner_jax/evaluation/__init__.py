@@ -1,0 +1,1 @@
+"""A pipeline, or ready predictions, against gold annotations."""

@@ -1,0 +1,40 @@
+"""Chooses a model's threshold on held-out documents."""
+
+from collections.abc import Iterable, Sequence
+
+from nner_jax.core.document import Document
+from nner_jax.evaluation.judging import fitting_boundaries, judged_prediction, sweep_of
+from nner_jax.pipeline import Options, Pipeline
+from nner_jax.pipeline.chunks import chunks_for
+from nner_jax.pipeline.recognisers import Recognised
+from nner_jax.scoring import LOWEST_THRESHOLD, Report, Scorer
+from nner_jax.scoring.curve import TRIED_THRESHOLDS, Curve
+
+
+def recognise_all(pipeline: Pipeline, gold: Sequence[Document]) -> list[Recognised]:
+    """The candidates of each document, at every threshold that may be chosen."""
+    options = Options(threshold=LOWEST_THRESHOLD)
+    chunks = chunks_for(pipeline.networks, gold)
+    return [recognised for chunk in chunks for recognised in pipeline.recognise(chunk, options)]
+
+
+def score_at_best_threshold(pipeline: Pipeline, dev: Sequence[Document]) -> Report:
+    """The scores at the threshold that dev chooses, from one pass over it."""
+    held_out = recognise_all(pipeline, dev)
+    return score_at(held_out, curve_of(held_out).best_threshold())
+
+
+def curve_of(held_out: Iterable[Recognised]) -> Curve:
+    curve = Curve(TRIED_THRESHOLDS)
+    for recognised in held_out:
+        curve.add(recognised.document, sweep_of(recognised, Options()))
+    return curve
+
+
+def score_at(held_out: Iterable[Recognised], threshold: float) -> Report:
+    options = Options(threshold)
+    scorer = Scorer()
+    for recognised in held_out:
+        predicted = judged_prediction(recognised, options)
+        scorer.add(recognised.document, predicted, fitting_boundaries(recognised, options))
+    return scorer.report() | {"threshold": threshold}

@@ -1,0 +1,1 @@
+"""Files and archives as bytes, text, rows, JSON values and XML elements, in bounded memory."""

@@ -1,0 +1,1 @@
+"""The networks: any encoder under any head, their shared layers, and pretrained weights."""

@@ -1,0 +1,159 @@
+"""A trained model, as the Python API gives it to users."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from etils import epath
+
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError, brief
+from nner_jax.inference import Predictor, saving
+from nner_jax.names.loading import load_names
+from nner_jax.pipeline.options import Options, check_overlap, check_threshold
+from nner_jax.pipeline.running import Pipeline
+from nner_jax.scoring.seen import Seen
+from nner_jax.storage.card import model_card
+from nner_jax.storage.model_folder import CARD, Saved
+from nner_jax.system.atomic import new_folder
+from nner_jax.system.paths import PathLike
+
+Texts = str | Document | Iterable[str | Document]
+
+
+class Model:
+    """Finds the entities in texts. `nner_jax.load` gives one."""
+
+    def __init__(self, pipeline: Pipeline, folders: Sequence[epath.Path] = ()) -> None:
+        """`folders` are where it was loaded from."""
+        self._pipeline = pipeline
+        self._folders = folders
+        self._identity = uuid.uuid4().hex
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._pipeline.labels
+
+    @property
+    def threshold(self) -> float:
+        """The score that an entity must exceed, unless a call says otherwise."""
+        return self._pipeline.threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float) -> None:
+        check_threshold(threshold)
+        predictors = self._pipeline.predictors
+        self._use([replace(predictor, threshold=float(threshold)) for predictor in predictors])
+
+    @property
+    def overlap(self) -> str:
+        """How entities may overlap, unless a call says otherwise."""
+        return self._pipeline.predictors[0].overlap
+
+    @overlap.setter
+    def overlap(self, overlap: str) -> None:
+        check_overlap(overlap)
+        predictors = self._pipeline.predictors
+        self._use([replace(predictor, overlap=overlap) for predictor in predictors])
+
+    def predict(
+        self,
+        texts: Texts,
+        *,
+        threshold: float | None = None,
+        overlap: str | None = None,
+        parse: bool = False,
+        names: PathLike | None = None,
+    ) -> list[Document]:
+        """A document with its entities for each text, in order.
+
+        An entity must score above `threshold`. `overlap` is "nested" (no crossing), "any" or
+        "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
+        its `head` and its `parse`. `names` is a table of names, which are found too.
+        """
+        found = self.stream(texts, threshold=threshold, overlap=overlap, parse=parse, names=names)
+        return list(found)
+
+    def stream(
+        self,
+        texts: Texts,
+        *,
+        threshold: float | None = None,
+        overlap: str | None = None,
+        parse: bool = False,
+        names: PathLike | None = None,
+    ) -> Iterator[Document]:
+        """As `predict`, but lazy, for inputs of any size."""
+        options = Options(threshold, overlap, parse, load_names(names))
+        return self._pipeline.stream(_as_documents(texts), options)
+
+    def warm_up(self) -> None:
+        """Compiles every shape, so that no later text waits for that."""
+        self._pipeline.warm_up()
+
+    def save(self, path: PathLike, threshold: float | None = None, names: bool = True) -> None:
+        """Writes a copy to a new or empty folder, optionally with another default threshold.
+
+        Without `names` it holds no hashes of the entities and sentences that it learned from.
+        """
+        predictors = self._pipeline.predictors
+        if threshold is not None:
+            check_threshold(threshold)
+            predictors = [replace(old, threshold=float(threshold)) for old in predictors]
+        if not names:
+            predictors = [replace(old, seen=Seen()) for old in predictors]
+        with new_folder(path) as folder:
+            saving.save_predictors(predictors, folder)
+            (folder / CARD).write_bytes(self._card())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle, (self._identity, saving.pack_predictors(self._pipeline.predictors))
+
+    def __repr__(self) -> str:
+        return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
+
+    def _use(self, predictors: Sequence[Predictor]) -> None:
+        self._pipeline = Pipeline.of(predictors)
+        self._identity = uuid.uuid4().hex  # Or a worker would take it for the one that it has.
+
+    def _card(self) -> bytes:
+        """A card's scores and credits go with the weights."""
+        paths = [folder / CARD for folder in self._folders]
+        cards = [path.read_bytes() for path in paths if path.exists()]
+        return b"\n".join(cards) or model_card(self.labels, {}).encode()
+
+
+def pipeline_of(model: Model) -> Pipeline:
+    """What a model runs, for the layers that take a user's model."""
+    return model._pipeline
+
+
+# Engines unpickle a model for every task, and a new object would be compiled anew.
+_last_unpickled: dict[str, Model] = {}
+
+
+def _unpickle(identity: str, packed: Sequence[Saved]) -> Model:
+    if identity not in _last_unpickled:
+        model = Model(Pipeline.of(saving.unpack_predictors(packed, "a pickled model")))
+        _last_unpickled.clear()
+        _last_unpickled[identity] = model
+    return _last_unpickled[identity]
+
+
+def _as_documents(texts: Texts) -> Iterator[Document]:
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise InputError(
+            f"texts is a {type(texts).__name__}. Pass its values, or the column of the texts."
+        )
+    if isinstance(texts, bytes) or not isinstance(texts, Document | Iterable):
+        raise InputError(f"texts is {brief(texts)}, but must be strings or Documents.")
+    several = [texts] if isinstance(texts, str | Document) else texts
+    return (_as_document(text, index) for index, text in enumerate(several))
+
+
+def _as_document(text: str | Document, index: int) -> Document:
+    if isinstance(text, str):
+        return Document(str(text), id=str(index + 1))
+    if isinstance(text, Document) and isinstance(text.text, str):
+        return text
+    raise InputError(f"texts[{index}] is {brief(text)}, but must be a string or a Document.")

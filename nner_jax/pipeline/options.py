@@ -1,0 +1,38 @@
+"""What a user asks of one call."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from nner_jax.core.errors import InputError, brief, suggest
+from nner_jax.core.overlaps import OVERLAPS
+from nner_jax.core.relabelling import SAME_LABELS, Relabelling
+from nner_jax.names.matching import Names
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a choice to the model."""
+
+    threshold: float | None = None
+    overlap: str | None = None
+    parse: bool = False
+    names: Names | None = None  # A list whose names are found too.
+    relabelling: Relabelling = SAME_LABELS
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None:
+            check_threshold(self.threshold)
+        if self.overlap is not None:
+            check_overlap(self.overlap)
+
+
+def check_threshold(threshold: object) -> None:
+    if not (isinstance(threshold, Real) and 0 < float(threshold) <= 1):
+        raise InputError(
+            f"threshold is {brief(threshold)}, but must be a number above 0 and at most 1."
+        )
+
+
+def check_overlap(overlap: object) -> None:
+    if overlap not in OVERLAPS:
+        raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")

@@ -1,0 +1,46 @@
+"""What the service runs, and what it tells clients about that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from etils import epath
+
+from nner_jax.formats.writers.tools import MODEL_VERSION
+from nner_jax.pipeline import Options, Pipeline
+from nner_jax.pipeline.loading import load_pipeline
+from nner_jax.storage import model_folder
+from nner_jax.storage.workdir import MODEL
+
+
+class Served(NamedTuple):
+    pipeline: Pipeline
+    options: Options  # For every request, which may change the threshold and the overlap.
+    name: str
+    version: str
+
+    @classmethod
+    def of(cls, folders: Sequence[epath.Path], options: Options) -> "Served":
+        names = list(map(_short_name, folders))
+        fingerprints = list(map(model_folder.fingerprint, folders))
+        if options.names:
+            names.append("a list of names")
+            fingerprints.append(options.names.fingerprint.removeprefix("sha256 "))
+        version = f"{MODEL_VERSION}-{'+'.join(fingerprint[:8] for fingerprint in fingerprints)}"
+        return cls(load_pipeline(folders), options, " and ".join(names), version)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.options.relabelling.names(self.pipeline.labels_with(self.options))
+
+    @property
+    def threshold(self) -> float:
+        return self.pipeline.threshold
+
+
+def _short_name(folder: epath.Path) -> str:
+    """A folder's whole path is none of a client's business."""
+    if folder.parent.name == "snapshots":  # The hub's cache: models--OWNER--NAME/snapshots/COMMIT.
+        return folder.parent.parent.name.rpartition("--")[2]
+    if folder.name == MODEL and folder.parent.name:
+        return folder.parent.name
+    return folder.name

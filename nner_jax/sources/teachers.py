@@ -1,0 +1,92 @@
+"""Trained models that label the plain text, as a source."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from nner_jax.batching import Labels
+from nner_jax.batching.targets import SoftLabels
+from nner_jax.config import Config
+from nner_jax.config.entries import listed, source_names
+from nner_jax.config.schema import Entry
+from nner_jax.core.document import Document
+from nner_jax.core.errors import InputError
+from nner_jax.core.overlaps import loosest
+from nner_jax.corpora import names_source
+from nner_jax.inference import load_predictors
+from nner_jax.pipeline import Pipeline
+from nner_jax.scoring.seen import Seen
+from nner_jax.sources.labelled_text import LabelledText
+from nner_jax.sources.plain_text import PlainText
+from nner_jax.storage.input_models import InputModel
+from nner_jax.storage.locating import names_model
+
+log = logging.getLogger(__name__)
+
+LEAST_PROBABILITY = 0.02
+
+
+class TeacherLabels(LabelledText):
+    """The plain text, with the soft labels of the models in `teacher`."""
+
+    kind = "teacher"
+
+    def __init__(self, models: Sequence[InputModel], text: PlainText) -> None:
+        super().__init__(text)
+        self.name = f"{', '.join(model.name for model in models)} (teacher)"
+        self._teachers = [Pipeline.of(load_predictors(model.folder)) for model in models]
+        labels = {label for teacher in self._teachers for label in teacher.labels}
+        predictors = [teacher.predictors[0] for teacher in self._teachers]
+        self.labels = Labels(tuple(sorted(labels)), predictors[0].labels.combinations)
+        self.complete = self.labels.names
+        self.seen = Seen.by_any(predictor.seen for predictor in predictors)
+        self.overlap = loosest(predictor.overlap for predictor in predictors)
+        self.threshold = predictors[0].threshold
+        self.abbreviations = predictors[0].abbreviations
+
+    def follow(self, annotated: Collection[str]) -> None:
+        """Annotations that share a label with a teacher choose which of its labels are learned."""
+        learned = set(annotated)
+        for teacher in self._teachers:
+            if set(annotated).isdisjoint(teacher.labels):
+                learned.update(teacher.labels)
+        if others := [label for label in self.labels.names if label not in learned]:
+            remedy = 'unless data.train lists its own under "labels"'
+            log.info("The teacher's labels that are not learned, %s: %s", remedy, ", ".join(others))
+        self.labels = Labels(tuple(label for label in self.labels.names if label in learned))
+
+    def label(self, documents: Sequence[Document]) -> SoftLabels:
+        return mean_probabilities(self._teachers, documents)
+
+
+def teaching_models(config: Config) -> list[str]:
+    """The entries of `teacher` that are no files of predictions."""
+    for entry in listed(config.teacher):
+        if isinstance(entry, Entry) and any(map(names_model, source_names(entry.path))):
+            raise InputError(
+                "config: teacher takes a mapping for a file of predictions, and not for a model. "
+                "Run `predict` with the model, and give its output."
+            )
+    names = [entry for entry in listed(config.teacher) if isinstance(entry, str)]
+    return [name for name in names if names_model(name) or not names_source(name)]
+
+
+def mean_probabilities(teachers: Sequence[Pipeline], documents: Sequence[Document]) -> SoftLabels:
+    """The probability of each span's classes, as the mean over the teachers that have them."""
+    votes = Counter(label for teacher in teachers for label in teacher.labels)
+    # For each document: by start, end and the labels of a class.
+    means: list[dict[tuple[int, int, tuple[str, ...]], float]] = [
+        defaultdict(float) for _ in documents
+    ]
+    for network in (network for teacher in teachers for network in teacher.networks):
+        predictor = network.predictor
+        classes = [
+            tuple(label for label in labels if label in network.labels)
+            for labels in predictor.labels.classes
+        ]
+        found = predictor.run(predictor.examples(documents), LEAST_PROBABILITY)
+        for mean, spans in zip(means, found.by_class(), strict=True):
+            for span in spans:
+                if labels := classes[span.column]:
+                    mean[span.start, span.end, labels] += span.score / votes[labels[0]]
+    return [[(*key, round(score, 3)) for key, score in mean.items()] for mean in means]

@@ -1,0 +1,88 @@
+"""Makes the network of a run, sized for a sample of its sources."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from nner_jax.batching import Labels, Targets
+from nner_jax.config import Config
+from nner_jax.nn.encoders import encoder_class
+from nner_jax.nn.heads import Head, head_class
+from nner_jax.nn.heads.base import NoHead
+from nner_jax.nn.layers.merging import Given
+from nner_jax.nn.network import Network
+from nner_jax.sources.base import Source
+from nner_jax.text import TextRules, Words, split_documents
+from nner_jax.training.initial_model import InitialModel
+from nner_jax.training.model_form import ModelForm
+
+
+class Sample(NamedTuple):
+    """Enough of a run's sources to give its network a vocabulary and sizes."""
+
+    words: Words  # Of all the sources.
+    entities: Targets  # Their likely entities.
+    first_words: Words  # Those of the first source alone, which sets the shape of a batch.
+    first_targets: Targets
+
+
+class NewNetwork(NamedTuple):
+    network: Network
+    given: dict[str, Given]  # The arrays that it starts from, by path. The others are drawn.
+
+
+def sample_of(sources: Sequence[Source], form: ModelForm, text: TextRules) -> Sample:
+    documents = [source.sample() for source in sources]
+    parts = [split_documents(sample, text, keep_entities_whole=True) for sample in documents]
+    words = parts[0]
+    if len(sources) > 1:
+        words = split_documents(list(chain.from_iterable(documents)), text)
+    offsets = np.cumsum([0, *(len(part.forms) for part in parts)])
+    targets = {
+        index: sources[index].targets(parts[index], form.label_set) for index in form.leading
+    }
+    likely = [_likely(targets[index], offsets[index]).columns for index in form.leading]
+    entities = Targets(*map(np.concatenate, zip(*likely, strict=True)))
+    return Sample(words, entities, parts[0], targets[0])
+
+
+def new_network(
+    config: Config, labels: Labels, sample: Sample, initial: InitialModel | None
+) -> NewNetwork:
+    head, fixed = _new_head(config, labels, sample)
+    if initial:
+        encoder, of_encoder = initial.encoder(sample.words)
+        of_head = initial.head(head, labels) | _required(fixed)
+    else:
+        encoder, pretrained = encoder_class(config.encoder.kind).create(
+            config.encoder, sample.words
+        )
+        of_encoder = _required(pretrained)
+        of_head = _required(fixed)
+    given = _under("encoder", of_encoder) | _under("head", of_head)
+    return NewNetwork(Network(encoder, head), given)
+
+
+def _new_head(config: Config, labels: Labels, sample: Sample) -> tuple[Head, dict[str, np.ndarray]]:
+    if not labels.names:
+        return NoHead(), {}
+    kind = head_class(config.head)
+    return kind.create(config.head, len(labels.classes), sample.words, sample.entities)
+
+
+def _likely(targets: Targets, offset: int) -> Targets:
+    """The surer half of a teacher's targets, or all of annotated ones, `offset` words later."""
+    moved = targets._replace(first=targets.first + offset, last=targets.last + offset)
+    is_likely = targets.weight >= targets.weight.max(initial=0) / 2
+    return Targets(*(column[is_likely] for column in moved.columns))
+
+
+def _required(arrays: dict[str, np.ndarray]) -> dict[str, Given]:
+    return {path: Given(array) for path, array in arrays.items()}
+
+
+def _under(module: str, arrays: dict[str, Given]) -> dict[str, Given]:
+    """From "collection/path" to "collection/module/path"."""
+    return {path.replace("/", f"/{module}/", 1): array for path, array in arrays.items()}

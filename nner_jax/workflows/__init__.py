@@ -1,0 +1,1 @@
+"""One file for each command that trains or consults a model, and what those share."""
