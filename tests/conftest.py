@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -19,28 +20,35 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# The folders whose tests import no JAX.
 QUICK = (
-    "batching",
-    "conllu",
-    "containers",
-    "formats",
-    "launch",
-    "layout",
-    "merging",
-    "pieces",
-    "plain_text",
-    "project",
-    "scoring",
-    "shapes",
+    "core",
+    "system",
     "text",
+    "formats",
+    "config",
+    "corpora",
+    "scoring",
+    "names",
+    "storage",
+    "batching",
 )
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.stem.removeprefix("test_") in QUICK and "data_dir" not in item.fixturenames:
-            item.add_marker("quick")
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="test only the layers without JAX")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        sys.modules["jax"] = None  # Importing it now fails.
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_layer = collection_path.parent == Path(__file__).parent and collection_path.is_dir()
+    if config.getoption("quick") and is_layer and collection_path.name not in QUICK:
+        return True
+    return None
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +78,12 @@ def trained(tmp_path_factory, corpus):
         if not (workdir / "results.json").exists():
             nner_jax.train(helpers.tiny_config(corpus), workdir)
     return workdir
+
+
+@pytest.fixture
+def used(trained, tmp_path):
+    """A copy of that workdir, for a test to change."""
+    return shutil.copytree(trained, tmp_path / "used")
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["nner_jax.main", "nner_jax.training"])
+_CONTEXT.set_forkserver_preload(["nner_jax.main", "nner_jax.workflows.train"])
 
 
 class Fork:
-    """As much of `subprocess.Popen` as `helpers.finish` needs."""
+    """As much of `subprocess.Popen` as `processes.finish` needs."""
 
     def __init__(self, program, arguments, environment, folder):
         self._scratch = tempfile.TemporaryDirectory()

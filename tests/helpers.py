@@ -1,29 +1,25 @@
+"""Small documents, configs and files for every layer. This imports no JAX."""
+
 import json
-import os
-import socket
 import string
-import subprocess
-import sys
 from pathlib import Path
 
-import jax
 import numpy as np
 import safetensors.numpy
 
 from nner_jax import Document, Entity
-from nner_jax.batching import Targets
-from nner_jax.config import defaults, resolve
+from nner_jax.config import defaults
+from nner_jax.core.notes import Notes
 from nner_jax.corpora.demo import parse_brackets
-from nner_jax.devices import mesh_of, place_batch
 from nner_jax.formats import Reading, write_documents
 from nner_jax.formats.checks import Source
-from nner_jax.notes import Notes
-from nner_jax.training.annotations import Annotations
-from nner_jax.training.experiment import Experiment
-from nner_jax.training.step import Stepper
-from tests.forking import Fork
+from nner_jax.formats.detection import read_path
 
 ROOT = Path(__file__).parents[1]
+OLD_BERT = ROOT / "tests/fixtures/version_1/transformer_bensc"
+# The tiny config trains on SENTENCES. These hold their names in other sentences.
+DEV = ROOT / "tests/tiny/dev.jsonl"
+TEST = ROOT / "tests/tiny/test.jsonl"
 SENTENCES = [
     "The [DNA [protein IL-2] gene] is active in [cell T cells].",
     "[protein [protein CD28] receptor] binds it.",
@@ -66,7 +62,8 @@ def write_corpus(path, found=None):
 
 def tiny_config(corpus, head="rbm", bert=None):
     config = defaults(encoder="transformer" if bert else "lstm", head=head)
-    config.data.train = config.data.dev = config.data.test = str(corpus)
+    if corpus:
+        config.data.update(train=str(corpus), dev=str(DEV), test=str(TEST))
     if bert:
         config.encoder.update(model=str(bert), dropout=0.02)
     else:
@@ -76,16 +73,6 @@ def tiny_config(corpus, head="rbm", bert=None):
     config.batch.update(rows=3, row_length=64 if bert else 16)
     config.train.update(max_steps=240, eval_every=120, learning_rate=0.006 if bert else 0.02)
     return config
-
-
-def first_outcome(config, overrides):
-    experiment = Experiment(resolve(config, overrides), [Annotations(documents())])
-    mesh = mesh_of(jax.devices())
-    stepper = Stepper(experiment, mesh)
-    batch = place_batch(
-        experiment.examples, experiment.batch(0)[1].padded(stepper.row_multiple), mesh
-    )
-    return stepper.step(stepper.initial_state(), batch, np.int32(0), np.zeros(1, bool))[1]
 
 
 def write_config(path, config):
@@ -123,53 +110,6 @@ def write_tiny_bert(folder):
     return folder
 
 
-def start(*arguments, devices=1, prelude="", variables=(), **options):
-    """The command line in a process of its own, after the Python in `prelude`.
-
-    Training runs in a fork. Anything else gets a new interpreter, which has imported nothing.
-    """
-    program = f"{prelude}\nimport sys\nfrom nner_jax.main import main\nsys.exit(main())"
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices), "HF_HUB_OFFLINE": "1"}
-    environment.update(variables)
-    if arguments and str(arguments[0]).startswith("--config=") and not options:
-        return Fork(program, list(map(str, arguments)), environment, ROOT)
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    command = [sys.executable, "-c", program, *map(str, arguments)]
-    return subprocess.Popen(command, env=environment, cwd=ROOT, **streams | options)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def finish(process, status=0):
-    try:
-        out, err = process.communicate(timeout=600)
-    finally:
-        process.kill()
-    assert status is None or process.returncode == status, err
-    return out, err
-
-
-def signal_at(step, name):
-    """A prelude by which the process sends itself a signal as it builds that step's batch."""
-    return f"""
-import os, signal, threading
-from nner_jax.training.experiment import Experiment
-batch = Experiment.batch
-def batch_or_signal(self, step):
-    if step == {step}:
-        for thread in threading.enumerate():  # So that tests know which checkpoints are whole.
-            if thread.name == "save_finalize":
-                thread.join()
-        os.kill(os.getpid(), signal.{name})
-    return batch(self, step)
-Experiment.batch = batch_or_signal
-"""
-
-
 def weights(workdir):
     return (workdir / "model" / "model.safetensors").read_bytes()
 
@@ -184,18 +124,8 @@ def checkpoints(workdir):
     return sorted(int(name) for name in names if name.isdigit())
 
 
-def dense(spans, width):
-    """Scored spans as a table of probabilities by row, first word, length and label."""
-    first, last, probabilities = map(np.asarray, spans[:3])
-    table = np.zeros((len(first), width, width, probabilities.shape[-1]))
-    np.add.at(table, (np.arange(len(first))[:, None], first, last - first), probabilities)
-    return table
-
-
-def random_targets(random, rows, width, labels, count=4):
-    """Soft targets, of which the first two share a span and the last is padding."""
-    first, last = np.sort(random.integers(0, width, (2, rows, count)), axis=0)
-    first[:, 1], last[:, 1] = first[:, 0], last[:, 0]
-    weight = random.random((rows, count)).astype(np.float32) / count
-    weight[:, -1] = 0
-    return Targets(first, last, random.integers(1, labels + 1, (rows, count)), weight, first, last)
+def read(tmp_path, content, name="data", **choices):
+    """The documents of a file with this content, and the `Reading` with its notes."""
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    reading = Reading(**choices)
+    return list(read_path(tmp_path / name, reading)), reading

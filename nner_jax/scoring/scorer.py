@@ -65,11 +65,13 @@ class Scorer:
         self._curve.add(gold, sweep or Sweep.of_ready(predicted))
         self._documents += 1
         self._discontinuous += gold.discontinuous
+        starts = {entity.start for entity in predicted.entities}
+        ends = {entity.end for entity in predicted.entities}
         if boundaries:
+            starts = boundaries.starts
+            ends = boundaries.ends
             self._candidates += boundaries.candidates
             self._sentences += boundaries.sentences
-        starts = boundaries.starts if boundaries else {e.start for e in predicted.entities}
-        ends = boundaries.ends if boundaries else {e.end for e in predicted.entities}
         if not (gold.entities or predicted.entities or starts or ends):
             return
         expected = {entity.key: entity for entity in gold.entities}

@@ -79,7 +79,7 @@ def _has_emoji(document: Document) -> bool:
 
 
 def _cuts_a_url(document: Document) -> bool:
-    inside = {at for start, end in urls(document.text) for at in range(start + 1, end)}
+    inside = {offset for start, end in urls(document.text) for offset in range(start + 1, end)}
     return any(entity.start in inside or entity.end in inside for entity in document.entities)
 
 

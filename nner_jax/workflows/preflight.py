@@ -35,6 +35,15 @@ T = TypeVar("T")
 _ARRAY = re.compile(r"\b(?:pred|[a-z]+(\d+))\[([\d,]*)\]")
 
 
+class PlannedStep(NamedTuple):
+    """A step for one shape of batch, with arguments that have shapes and no values."""
+
+    name: str
+    shape: str
+    step: jax.stages.Wrapped
+    arguments: tuple[object, ...]
+
+
 def check(config: Config, topology: str) -> Iterator[str]:
     """The lines of the report."""
     try:
@@ -77,7 +86,7 @@ def steps(experiment: Experiment, mesh: Mesh) -> Iterator[PlannedStep]:
 
     predictor = experiment.predictor({}, 0.0, mesh)
     variables = _abstract(state.variables, replicated(mesh))
-    thresholds = _abstract(Thresholds.at(0), replicated(mesh))
+    thresholds = _abstract(Thresholds.at(0.0), replicated(mesh))
     for width in sorted({width for _, width in batches}):
         height = max(1, predictor.rows_per_batch * predictor.row_length // width)
         empty = Rows(width, [[] for _ in range(height)]).padded(mesh.size)
@@ -121,12 +130,3 @@ def exchanged_bytes(hlo: str) -> int:
 def _memory(stats: Any) -> int:
     held = stats.argument_size_in_bytes + stats.output_size_in_bytes - stats.alias_size_in_bytes
     return int(held + stats.temp_size_in_bytes + stats.generated_code_size_in_bytes)
-
-
-class PlannedStep(NamedTuple):
-    """A step for one shape of batch, with arguments that have shapes and no values."""
-
-    name: str
-    shape: str
-    step: jax.stages.Wrapped
-    arguments: tuple[object, ...]

@@ -74,13 +74,13 @@ def _text_entries(
 
 def _binary_entries(path: epath.Path, stream: IO[bytes], size: int) -> Iterator[VectorEntry]:
     buffer = b""
-    at = 0
+    done = 0
     while chunk := stream.read(io.DEFAULT_BUFFER_SIZE * 128):
-        buffer = buffer[at:] + chunk
-        at = 0
-        while 0 <= (space := buffer.find(b" ", at)) < len(buffer) - 4 * size:
-            word = buffer[at:space].lstrip(b"\n").decode(errors="replace")
-            at = space + 1 + 4 * size
+        buffer = buffer[done:] + chunk
+        done = 0
+        while 0 <= (space := buffer.find(b" ", done)) < len(buffer) - 4 * size:
+            word = buffer[done:space].lstrip(b"\n").decode(errors="replace")
+            done = space + 1 + 4 * size
             numbers = np.frombuffer(buffer, "<f4", size, space + 1)
             yield word, partial(_parse, f"{path}, word {word!r}", numbers)
 

@@ -26,7 +26,8 @@ def best_derivations(
 
         def rights(table: Array) -> Array:
             """For each split, the cell of the right part."""
-            return jax.vmap(lambda k: jnp.roll(table[extra - k - 1], -k - 1, axis=-1))(extras)
+            left_sizes = extras + 1
+            return jax.vmap(lambda size: jnp.roll(table[extra - size], -size, axis=-1))(left_sizes)
 
         share = right_share(cells, rights(cells))
         splits = extras[:, None, None]

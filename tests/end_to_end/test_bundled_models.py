@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+import nner_jax
+from nner_jax.storage.locating import BUNDLED, BUNDLED_MODELS
+from nner_jax.text.tokeniser import count_words
+
+
+def entities(out):
+    return [(entity["text"], entity["label"]) for entity in json.loads(out)["entities"]]
+
+
+def test_predict_needs_no_model_and_names_the_others(cli):
+    status, out, err = cli("predict", "--text=The IL-2 gene is active in T cells.")
+    assert status == 0
+    assert entities(out) == [("IL-2 gene", "DNA"), ("IL-2", "protein"), ("T cells", "cell_type")]
+    (line,) = err.splitlines()
+    assert all(name in line for name in BUNDLED)
+
+
+def test_two_models_add_their_labels(cli):
+    text = "--text=Tim Cook visited the University of Texas. Tamoxifen treats breast cancer."
+    _, out, err = cli("predict", "--model=english", "--model=biomedical", text)
+    expected = {("Tim Cook", "PERSON"), ("the University of Texas", "ORG"), ("Texas", "GPE")}
+    expected |= {("Tamoxifen", "Chemical"), ("breast cancer", "Disease"), ("breast", "Anatomy")}
+    assert (expected - set(entities(out)), err) == (set(), "")
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_it_is_small_and_holds_no_path_and_only_single_words(name):
+    folder = BUNDLED_MODELS / name
+    assert sum(x.stat().st_size for x in folder.iterdir()) <= 15e6
+    description = json.loads((folder / "model.json").read_text())
+    assert not description["encoder"]["vectors"].startswith("/")
+    words = description["lexicon"]["words"]
+    # A few characters fold to several: "…" and "½".
+    assert all(count_words(word) == 1 or len(word) <= 3 for word in words)
+
+
+def test_it_scores_what_its_card_says(data_dir):
+    gold = nner_jax.read("genia:test")
+    predicted = nner_jax.load("genia").predict([each.text for each in gold])
+    f1 = 100 * nner_jax.evaluate(gold, predictions=predicted)["f1"]
+    card = (BUNDLED_MODELS / "genia/README.md").read_text().splitlines()
+    (row,) = (line for line in card if line.startswith("| sentences |"))
+    # Processors round products differently, within what the card allows.
+    assert abs(f1 - float(row.split("|")[-2])) < 0.1
