@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import nner_jax
-from nner_jax.workflows import preflight
 from nner_jax.config import LstmConfig, TransformerConfig, resolve
 from nner_jax.config.loading import Command
 from nner_jax.core.document import Document
@@ -23,6 +22,7 @@ from nner_jax.pipeline.options import Options
 from nner_jax.sources.annotations import Annotations
 from nner_jax.system.paths import as_path
 from nner_jax.training.experiment import Experiment
+from nner_jax.workflows import preflight
 from nner_jax.workflows.job import begun
 from tests import helpers
 from tests.helpers import documents

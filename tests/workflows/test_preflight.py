@@ -1,10 +1,10 @@
 import jax
 
-from nner_jax.workflows import preflight
 from nner_jax.config import resolve
 from nner_jax.config.loading import Command
 from nner_jax.devices.mesh import mesh_of
 from nner_jax.system.paths import as_path
+from nner_jax.workflows import preflight
 from nner_jax.workflows.job import begun
 from tests import helpers
 from tests.helpers import documents
