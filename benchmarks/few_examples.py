@@ -2,7 +2,7 @@
 
 python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
 
-The parts are start, teacher, draws and curve. They need bc5cdr/ in NNER_DATA_DIR.
+The parts are start, teacher, draws, curve, privacy and languages. They need bc5cdr/ and uner/ in NNER_DATA_DIR.
 """
 
 import random
@@ -24,7 +24,11 @@ from nner_jax.pipeline.loading import load_pipeline
 PICTURE = flags.DEFINE_string("picture", "docs/learning_curve.svg", "where to draw the curve")
 CORPUS = data("bc5cdr")
 TEST = CORPUS / "test.tsv.gz"
-STARTS = {"scratch": {}, "genia": {"init_from": "genia"}}
+STARTS = {
+    "scratch": {"init_from": ""},
+    "genia": {"init_from": "genia"},
+    "public": {"init_from": "", "public_data": True},
+}
 DRAWS = {50: 3, 200: 3, 1000: 1}  # By the number of sentences.
 
 
@@ -36,12 +40,39 @@ def run(
     return train(row, seed, workdir), workdir
 
 
-def run_draw(start: str, size: int, seed: int) -> tuple[Outcome, Path]:
-    source = Path(WORKDIR.value, f"bc5cdr-{size}-{seed}.jsonl")
+def drawn(path: Path, name: str, size: int, seed: int) -> Path:
+    """A file with a random sample of a corpus."""
+    source = Path(WORKDIR.value, f"{name}-{size}-{seed}.jsonl")
     if not source.exists():
-        drawn = random.Random(seed).sample(nner_jax.read(CORPUS / "train.tsv.gz"), size)
-        write_documents(drawn, str(source), "jsonl", Notes())
+        sample = random.Random(seed).sample(nner_jax.read(path), size)
+        write_documents(sample, str(source), "jsonl", Notes())
+    return source
+
+
+def run_draw(start: str, size: int, seed: int) -> tuple[Outcome, Path]:
+    source = drawn(CORPUS / "train.tsv.gz", "bc5cdr", size, seed)
     return run(f"{start}_{size}", source, seed, STARTS[start])
+
+
+def privacy() -> Iterator[str]:
+    """What it costs to list no rare word. A start's vocabulary is the same either way."""
+    for size in (200, 1000):
+        for start in ("scratch", "public"):
+            scores = [run_draw(start, size, seed)[0]["test"]["f1"] for seed in range(3)]
+            yield f"{size} sentences, {start}: {statistics.mean(scores):.2%} of {scores}"
+
+
+def languages() -> Iterator[str]:
+    """Whether an English start helps another language, on its dev set."""
+    for corpus in ("da_ddt", "pt_bosque"):
+        for start in ("", "english"):
+            scores = []
+            for seed in range(3):
+                source = drawn(data(f"uner/{corpus}-train.jsonl.gz"), corpus, 300, seed)
+                overrides = {"init_from": start, "data.test": data(f"uner/{corpus}-dev.jsonl.gz")}
+                outcome, _ = run(f"{corpus}_{start or 'scratch'}", source, seed, overrides)
+                scores.append(outcome["test"]["f1"])
+            yield f"{corpus} from {start or 'scratch'}: {statistics.mean(scores):.2%} of {scores}"
 
 
 def start() -> Iterator[str]:
@@ -109,4 +140,4 @@ def curve() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts(start, teacher, draws, curve)
+    run_parts(start, teacher, draws, curve, privacy, languages)

@@ -17,11 +17,12 @@ from nner_jax.batching import Batch, Examples, Lexicon, pack
 from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.config import TransformerConfig, resolve
 from nner_jax.devices.mesh import mesh_of
-from nner_jax.devices.platform import USUAL_SLOTS, Platform
+from nner_jax.devices.platform import Platform
 from nner_jax.inference.predictor import STEPS_AT_ONCE
 from nner_jax.nn.encoders import TransformerEncoder
 from nner_jax.nn.layers.recurrence import BiLstm
 from nner_jax.text import Words, split_documents
+from nner_jax.training.batch_size import USUAL_SLOTS
 
 ROW_LENGTH = 64  # What GENIA's sentences choose.
 

@@ -2,8 +2,8 @@
 
 nner-jax --config=custom --config.data.train=export.jsonl --workdir=runs/mine
 
-The labels, the span limit, the batch shape and the number of epochs come from the data. The
-default word vectors are English; for other languages, set --config.encoder.vectors.
+The model to start from, the labels, the span limit, the batch shape and the number of epochs come
+from the data.
 """
 
 from nner_jax.config import defaults
@@ -11,6 +11,7 @@ from nner_jax.config import defaults
 
 def get_config():
     config = defaults(encoder="lstm", head="rbm")
+    config.init_from = "auto"
     config.encoder.update(open_vocabulary=True, word_size=300, character_window=8)
     config.encoder.update(rare_word_dropout=0.25, spelling_dropout=0.15, capitals=0.03)
     config.encoder.neighbour_weight = 0.1

@@ -30,4 +30,12 @@ fi
 export SLURM_GPU_BIND=none
 # Some versions of srun do not inherit this from sbatch.
 [[ ${SLURM_CPUS_PER_TASK:-} ]] && export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
-exec srun "$program" train --distributed "$@"
+# srun answers SIGTERM by killing its tasks, so this shell takes the signal in its place, and has
+# Slurm pass it to the tasks, which save.
+trap 'scancel --signal=TERM "$SLURM_JOB_ID" || true' TERM
+srun "$program" train --distributed "$@" &
+launcher=$!
+while kill -0 "$launcher" 2>/dev/null; do
+  wait "$launcher" || true # A signal ends the wait early.
+done
+wait "$launcher"

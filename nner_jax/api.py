@@ -14,7 +14,8 @@ from nner_jax.formats import Reading
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.loading import load_pipeline
 from nner_jax.scoring import Report
-from nner_jax.storage.locating import locate
+from nner_jax.storage.locating import locate, no_model_named
+from nner_jax.storage.model_folder import read_card
 from nner_jax.system.paths import PathLike, as_path
 
 if TYPE_CHECKING:
@@ -25,8 +26,10 @@ def load(path: PathLike | None = None) -> "Model":
     """The model in a folder, a bundled one by its name, or OWNER/NAME on the hub."""
     from nner_jax.pipeline.model import Model
 
+    if path is None:
+        raise no_model_named('"{}"')
     folders = [locate(path)]
-    return Model(load_pipeline(folders), folders)
+    return Model(load_pipeline(folders), read_card(folders))
 
 
 def read(
@@ -95,7 +98,7 @@ def evaluate(
     overlap: str | None = None,
     baseline: "Model | Documents | None" = None,
 ) -> Report:
-    """Scores a model (by default the bundled one), or ready predictions, against `gold`."""
+    """Scores a model, or ready predictions, against `gold`."""
     systems.check_one_system(model is not None, predictions is not None)
     options = Options(threshold, overlap)
     documents = systems.read_gold(gold, Reading())

@@ -47,8 +47,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Sequence[str]) -> None:
     command, given = parsing.parse(arguments)
-    if command not in commands.TRAINING:  # They save a checkpoint instead.
-        # Exiting through Python removes an unfinished output file.
+    if command not in commands.TRAINING:
+        # JAX would reserve three quarters of a GPU, which no second job could then share.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        # Exiting through Python removes an unfinished output file. Training saves instead.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Only the first host would fill its cache, and then wait for the others to compile.
     if command in commands.COMPILING and not given.get("joining", Joining()).has_other_hosts:

@@ -4,12 +4,12 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
-from spacy.util import minibatch
 
 from nner_jax import api
 from nner_jax.core.document import Document, Entity
@@ -42,6 +42,7 @@ class NnerPipe:
         self._threshold = threshold
         self._spans_key = spans_key
         self._saved: list[model_folder.Saved] = []
+        self._card = b""
         self._has_warned = False
 
     @cached_property
@@ -52,17 +53,19 @@ class NnerPipe:
         from nner_jax.inference.saving import unpack_predictors
         from nner_jax.pipeline.model import Model
 
-        model = Model(Pipeline.of(unpack_predictors(self._saved, "the spaCy pipeline's model")))
+        predictors = unpack_predictors(self._saved, "the spaCy pipeline's model")
         self._saved = []
-        return model
+        return Model(Pipeline.of(predictors), self._card)
 
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        (annotated,) = self.pipe([doc])
+        return annotated
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for batch in minibatch(docs, batch_size):
-            found = self._model.predict([doc.text for doc in batch], threshold=self._threshold)
-            yield from map(self._annotated, batch, found)
+        """The model makes its own batches."""
+        waiting, read = tee(docs)
+        for found in self._model.stream((doc.text for doc in read), threshold=self._threshold):
+            yield self._annotated(next(waiting), found)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         model = self._model
@@ -70,7 +73,9 @@ class NnerPipe:
         model.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NnerPipe":
-        self._saved = model_folder.read_all(locate(path))
+        folder = locate(path)
+        self._saved = model_folder.read_all(folder)
+        self._card = model_folder.read_card([folder])
         vars(self).pop("_model", None)
         return self
 

@@ -62,6 +62,7 @@ def write_corpus(path, found=None):
 
 def tiny_config(corpus, head="rbm", bert=None):
     config = defaults(encoder="transformer" if bert else "lstm", head=head)
+    config.public_data = True  # So few documents share no word.
     if corpus:
         config.data.update(train=str(corpus), dev=str(DEV), test=str(TEST))
     if bert:

@@ -23,6 +23,7 @@ PRETRAINING_STEPS = 3000
 STEPS = 5500
 SINGLE_STEPS = 1000  # Of a model for one corpus.
 SETTINGS = {
+    "public_data": True,
     "encoder.input_dropout": 0.3,
     "encoder.rare_word_dropout": 0.2,
     "encoder.spelling_dropout": 0.1,
@@ -141,7 +142,9 @@ def build(runs: Path) -> Path:
         text = [data("open-text"), data("biomedical/pmc-trials/text.txt.gz")]
         tests = [data(f"biomedical/{corpus.name}/test.jsonl.gz") for corpus in MEASURED]
         changes = {"train.max_steps": PRETRAINING_STEPS, "encoder.precision": "bfloat16"}
-        nner_jax.pretrain(text, runs / "pretrained", changes | {"data.test": tests})
+        nner_jax.pretrain(
+            text, runs / "pretrained", changes | {"data.test": tests, "public_data": True}
+        )
     return _train(MEASURED + OTHERS, STEPS, runs, "biomedical")
 
 

@@ -39,6 +39,8 @@ VECTORS = 80_000
 VECTOR_SIZE = 128
 VECTOR_SCALE = 0.3
 SETTINGS = {
+    "init_from": "",
+    "public_data": True,
     "encoder.affix_size": 0,
     "encoder.input_dropout": 0.2,
     "encoder.output_dropout": 0.2,

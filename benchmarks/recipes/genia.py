@@ -43,9 +43,11 @@ def _words(text: str) -> list[str]:
 
 def build(runs: Path) -> Path:
     text = data("open-text")
-    start: dict[str, object] = {"init_from": runs / "pretrained"}
+    start: dict[str, object] = {"init_from": runs / "pretrained", "public_data": True}
     if not (runs / "pretrained" / "model").exists():
-        nner_jax.pretrain(text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS})
+        nner_jax.pretrain(
+            text, runs / "pretrained", {"train.max_steps": PRETRAINING_STEPS, "public_data": True}
+        )
     start["encoder.precision"] = "bfloat16"
     heads = {"rbm": {}, "bensc": {"head.kind": "bensc", "head.score": "classifier"}}
     teachers = [trained("rbm_genia_pretrained", runs / name, start | heads[name]) for name in heads]

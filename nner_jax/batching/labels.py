@@ -43,9 +43,11 @@ class Labels:
     def classes(self) -> tuple[tuple[str, ...], ...]:
         return *((name,) for name in self.names), *self.combinations
 
-    def class_of(self, labels: tuple[str, ...]) -> int:
-        """The class of a span's labels, from 1. Of an unlearned combination, the last counts."""
-        return self._ids.get(labels) or self._ids[labels[-1:]]
+    def classes_of(self, labels: tuple[str, ...]) -> list[int]:
+        """The class of a span's labels, from 1. Those of an unlearned combination are rivals."""
+        if labels in self._ids:
+            return [self._ids[labels]]
+        return [self._ids[(label,)] for label in labels]
 
     def scores(
         self, probabilities: Float[np.ndarray, "spans L"]

@@ -40,6 +40,10 @@ class Pieces:
     def __post_init__(self) -> None:
         self.tokenizer.encode_special_tokens = self.from_text  # A user's "[SEP]" is text.
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self.__post_init__()  # A pickled tokeniser forgets that setting.
+
     def look_up(self, words: Words) -> Table:
         """A word with no pieces gets the unknown one; one with very many, its first and last."""
         half = max(1, min(self.max_word_pieces, (self.window - self.margin) // 2) // 2)

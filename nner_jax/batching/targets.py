@@ -51,10 +51,12 @@ def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) ->
             first, last = next(located)
             if first >= 0:
                 head = _head_words(entity, words, slice(*edges)) or (first, last)
-                found[first, last] = labels.class_of(by_span[entity.span]), *head
-    rows = np.array([(*span, *found[span]) for span in sorted(found)], np.int32).reshape(-1, 5)
-    first, last, label, head_first, head_last = rows.T.copy()
-    return Targets(first, last, label, np.ones(len(rows), np.float32), head_first, head_last)
+                rivals = labels.classes_of(by_span[entity.span])
+                for rival in rivals:
+                    found[first, last, rival] = len(rivals), *head
+    rows = np.array([(*key, *found[key]) for key in sorted(found)], np.int32).reshape(-1, 6)
+    first, last, label, rival_counts, head_first, head_last = rows.T.copy()
+    return Targets(first, last, label, (1 / rival_counts).astype(np.float32), head_first, head_last)
 
 
 def _head_words(entity: Entity, words: Words, document: slice) -> tuple[int, int] | None:
@@ -95,9 +97,11 @@ def soft_targets(
         spans = []
         for start, end, names, probability in in_document:
             if known := tuple(name for name in names if name in labels.names):
-                spans.append(Entity(start, end, "", ""))
-                classes.append(labels.class_of(known))
-                probabilities.append(probability)
+                rivals = labels.classes_of(known)
+                for rival in rivals:
+                    spans.append(Entity(start, end, "", ""))
+                    classes.append(rival)
+                    probabilities.append(probability / len(rivals))
         marked.append(dataclasses.replace(document, entities=tuple(spans)))
     first, last = locate_entities(words, marked).T.astype(np.int32)
     weight = np.array(probabilities, np.float32)

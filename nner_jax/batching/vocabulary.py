@@ -41,11 +41,9 @@ class Vocabulary:
 
     @classmethod
     def of(cls, corpus: Words, lowercase: bool, character_window: int) -> "Vocabulary":
-        counts: Counter[str] = Counter()
-        for word, count in zip(corpus.spellings, np.bincount(corpus.forms).tolist(), strict=True):
-            counts[word.lower() if lowercase else word] += count
+        counts = listable_counts(corpus, lowercase)
         return cls(
-            words=sorted(counts, key=lambda word: (-counts[word], word))[:MOST_WORDS],
+            words=by_frequency(counts)[:MOST_WORDS],
             rare_from=1 + sum(count > RARE_COUNT for count in counts.values()),
             lowercase=lowercase,
             alphabet="".join(sorted({"\0"}.union(*corpus.spellings))),
@@ -114,3 +112,24 @@ class Vocabulary:
         alphabet = np.array(list(map(ord, self.alphabet)))
         found = np.minimum(np.searchsorted(alphabet, codes), len(alphabet) - 1)
         return np.where(alphabet[found] == codes, found + 1, UNKNOWN).astype(np.int32)
+
+
+def word_counts(corpus: Words, lowercase: bool) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for word, count in zip(corpus.spellings, np.bincount(corpus.forms).tolist(), strict=True):
+        counts[word.lower() if lowercase else word] += count
+    return counts
+
+
+def listable_counts(corpus: Words, lowercase: bool) -> Counter[str]:
+    """Those of the words that a vocabulary may list. The alphabet has single characters anyway."""
+    counts = word_counts(corpus, lowercase)
+    if corpus.listable is not None:
+        for word in list(counts):
+            if len(word) > 1 and word.lower() not in corpus.listable:
+                del counts[word]
+    return counts
+
+
+def by_frequency(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda word: (-counts[word], word))

@@ -29,7 +29,7 @@ _TEXT_FLAGS = {
     "topology": "a TPU topology such as v5e:4x4",
 }
 _REPEATED_FLAGS = {
-    "model": "english, biomedical, genia (the default), a folder, OWNER/NAME on the hub, or none; "
+    "model": "english, biomedical, genia, a folder, OWNER/NAME on the hub, or none; "
     "if repeated, each adds its labels",
     "rename": "OLD=NEW,... gives labels other names; OLD= drops one",
     "labels": "A,B,... keeps only these labels, after renaming",

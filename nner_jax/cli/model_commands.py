@@ -94,12 +94,12 @@ def evaluate(
         if predictions:
             system = systems.read_predicted(predictions, reading, "predictions")
         else:
-            system = load_pipeline([locate(name) for name in model] or [locate(None)])
+            system = load_pipeline(_folders(model, None))
         theirs = None if baseline is None else systems.read_baseline(baseline, reading)
         evaluation = systems.evaluate_system(gold, system, theirs, options)
     terminal.print_report(", ".join(input), evaluation.report)
     if output:
-        facts = {"Predictions": predictions} if predictions else {"Model": model or ["genia"]}
+        facts = {"Predictions": predictions} if predictions else {"Model": model}
         shown = {name: ", ".join(values) for name, values in (facts | {"Data": input}).items()}
         write_report(output, evaluation, shown, _mistakes(evaluation, output))
 

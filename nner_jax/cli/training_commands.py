@@ -24,18 +24,20 @@ def train(
     joining: Joining = Joining(),
 ) -> None:
     """Trains or resumes a model, and prints its scores."""
-    preview = resolve(config, overrides).preview
+    if not joining.has_other_hosts:  # Otherwise they would wait for this one in vain.
+        resolve(config, overrides)
     workdir = workdir or api.default_workdir(config)
     from nner_jax.devices import hosts
+    from nner_jax.devices.joining import joined
 
-    with hosts.joined(joining):
+    with joined(joining):
         results = api.train(config, workdir, overrides, profile_steps=profile_steps)
         if not hosts.is_primary():
             return
         for split, report in results.items():
             if report:
                 terminal.print_report(split, report)
-        if preview:
+        if preview := resolve(config, overrides).preview:
             for document in api.load(workdir).predict(preview.splitlines()):
                 print(terminal.bracketed(document))
 
@@ -49,9 +51,9 @@ def pretrain(
     joining: Joining = Joining(),
 ) -> None:
     """Learns from plain text; WORKDIR/model then serves as --config.init_from."""
-    from nner_jax.devices import hosts
+    from nner_jax.devices.joining import joined
 
-    with hosts.joined(joining):
+    with joined(joining):
         api.pretrain(input, workdir, {**_as_keys(reading), **overrides}, config=config)
 
 

@@ -26,6 +26,9 @@ Sources = str | tuple[str | Document | Entry, ...]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
+AUTO = "auto"  # As `init_from`.
+
+
 def _number(default: float, least: float = 0, most: float = 2**31 - 1) -> Any:
     return field(default=default, metadata={"range": (least, most)})
 
@@ -173,6 +176,7 @@ class Config:
     preview: str = ""
     init_from: str = ""
     keep_labels: bool = False
+    public_data: bool = False
     teacher: Sources = _sources()
 
 

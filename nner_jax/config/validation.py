@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from nner_jax.config import entry_points
 from nner_jax.config.entries import checked_sources
-from nner_jax.config.schema import SECTIONS, Config
+from nner_jax.config.schema import AUTO, SECTIONS, Config
 from nner_jax.core.errors import InputError, brief, suggest
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ def build(settings: Mapping[str, Any]) -> Config:
 
 def validate(settings: Mapping[str, Any]) -> Config:
     config = build(settings)
-    if config.keep_labels and not config.init_from:
+    if config.keep_labels and config.init_from in ("", AUTO):
         raise InputError("config: keep_labels needs init_from, the model whose labels to keep.")
     if config.data.names and not config.data.unlabelled:
         raise InputError("config: data.names needs data.unlabelled, the plain text that it labels.")

@@ -50,7 +50,8 @@ class Document:
 
     `tokens`, `sentences` and `tags` (a part of speech for each token) are set only where the source
     gave them. `discontinuous` counts the source's entities that no single span can hold, and
-    `extra` carries a JSON record's other fields through to the output.
+    `discontinuous_labels` has their labels where those are known. `extra` carries a JSON record's
+    other fields through to the output.
     """
 
     text: str
@@ -61,6 +62,7 @@ class Document:
     tags: tuple[str, ...] | None = None
     discontinuous: int = 0
     extra: Mapping[str, Any] = field(default_factory=dict)
+    discontinuous_labels: tuple[str, ...] = ()
 
 
 AnyEntity = TypeVar("AnyEntity", bound=Entity)  # An entity, or a subclass that says more.

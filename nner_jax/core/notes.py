@@ -37,10 +37,12 @@ class Notes:
 
     def warn(self, source: object, *, only_lost_documents: bool = False) -> None:
         """Logs a line for each kind."""
-        for kind, count in self.counts.items():
-            if only_lost_documents and kind not in self._losing:
-                continue
-            places = "; ".join(self.places[kind])
-            if count > len(self.places[kind]):
-                places += "; ..."
-            log.warning("%s: %s: %d (%s)", source, kind, count, places)
+        for kind in self.counts:
+            if kind in self._losing or not only_lost_documents:
+                log.warning("%s: %s", source, self.summary(kind))
+
+    def summary(self, kind: str) -> str:
+        places = "; ".join(self.places[kind])
+        if self.counts[kind] > len(self.places[kind]):
+            places += "; ..."
+        return f"{kind}: {self.counts[kind]} ({places})"

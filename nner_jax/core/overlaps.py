@@ -7,7 +7,7 @@ Under each of them, one span may have several labels.
 from collections.abc import Iterable, Sequence
 
 from nner_jax.core.document import AnyEntity, Document, Entity, Span, reading_order
-from nner_jax.core.nesting import crossing, depth
+from nner_jax.core.nesting import crossing, outermost
 
 OVERLAPS = ("nested", "any", "flat")
 _STRICTEST_FIRST = ("flat", "nested", "any")
@@ -17,15 +17,15 @@ def overlap_in(documents: Iterable[Document]) -> str:
     """The strictest rule that the documents follow, a slip in a thousand entities aside."""
     spans = 0
     crossings = 0
-    deepest = 0
+    inside_others = 0
     for document in documents:
         distinct = {entity.span: entity for entity in document.entities}.values()
         spans += len(distinct)
         crossings += crossing(distinct)
-        deepest = max(deepest, depth(distinct))
+        inside_others += len(distinct) - len(outermost(distinct))
     if crossings > spans / 1000:
         return "any"
-    return "nested" if deepest > 1 else "flat"
+    return "nested" if inside_others > spans / 1000 else "flat"
 
 
 def loosest(rules: Iterable[str]) -> str:

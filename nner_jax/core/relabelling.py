@@ -62,7 +62,13 @@ class Relabelling:
     def relabelled(self, document: Document) -> Document:
         if not self.changes_labels:
             return document
-        return replace(document, entities=tuple(self.entities(document.entities)))
+        labels = tuple(filter(None, map(self.name, document.discontinuous_labels)))
+        return replace(
+            document,
+            entities=tuple(self.entities(document.entities)),
+            discontinuous=document.discontinuous - len(document.discontinuous_labels) + len(labels),
+            discontinuous_labels=labels,
+        )
 
 
 SAME_LABELS = Relabelling()

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import chain, groupby, repeat
 
 from nner_jax.config.schema import SPLITS
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, suggest
 from nner_jax.corpora import brought, demo, downloaded
 from nner_jax.corpora.request import Request
-from nner_jax.formats import Reading, read_paths
+from nner_jax.formats import Reading
+from nner_jax.formats.detection import read_paths_with_origins
 from nner_jax.system.paths import PathLike, as_path
 
 CORPORA: dict[str, Callable[[Request], Iterator[Document]]] = {
@@ -31,16 +33,30 @@ def read_source(
     split_lists: str = "",
 ) -> Iterator[Document]:
     """The documents of one or several of: a path, "-", and "corpus:split"."""
+    return (document for _, document in read_with_origins(source, reading, corpus_dir, split_lists))
+
+
+def read_with_origins(
+    source: PathLike | Sequence[PathLike], reading: Reading, corpus_dir: str, split_lists: str
+) -> Iterator[tuple[str, Document]]:
+    """Each document after the name of its file or its corpus."""
     sources = [source] if isinstance(source, str | os.PathLike) else source
     # A corpus knows its own format, whatever the user said of their other files.
     as_gold = Reading(purpose="gold", notes=reading.notes, formats_found=reading.formats_found)
-    readers = []
+    readers: list[Iterator[tuple[str, Document]]] = []
     for is_corpus, group in groupby(sources, key=is_corpus_name):
         if is_corpus:
-            readers += [_read_corpus(name, as_gold, corpus_dir, split_lists) for name in group]
+            for name in group:
+                documents = _read_corpus(name, as_gold, corpus_dir, split_lists)
+                readers.append(zip(repeat(str(name)), map(_as_published, documents)))
         else:
-            readers.append(read_paths(list(group), reading))
+            readers.append(read_paths_with_origins(list(group), reading))
     return chain.from_iterable(readers)
+
+
+def _as_published(document: Document) -> Document:
+    """The published scores of these corpora count no discontinuous entity."""
+    return replace(document, discontinuous=0, discontinuous_labels=())
 
 
 def names_source(source: str) -> bool:

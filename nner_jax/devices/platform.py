@@ -9,9 +9,6 @@ from typing import Any
 import jax
 from jax.sharding import Mesh
 
-USUAL_SLOTS = 1024  # Of the training batch that the configs are tuned for.
-MOST_SLOTS = 16_384  # The largest whose recipe has been measured.
-
 
 @dataclass(frozen=True)
 class Platform:
@@ -24,7 +21,6 @@ class Platform:
     exact: bool = True  # No factor of a product is rounded.
     half: bool = False  # The large products have bfloat16 factors.
     has_cudnn: bool = False  # Its fused attention needs an Ampere GPU or a later one.
-    training_slots: int = USUAL_SLOTS  # Of a batch, over all devices.
     prediction_slots: int = 1536
     head_slots: int = 0  # Of the rows that a head takes at a time when it predicts; 0 is all.
     coarse: bool = False  # A CPU predicts from an LSTM's states, which lie within ±1, in 8 bits.
@@ -46,13 +42,11 @@ class Platform:
             )
         # An AMD GPU has a name such as gfx942 there.
         generation = str(getattr(device, "compute_capability", "")).partition(".")[0]
-        slots_per_device = USUAL_SLOTS if is_large else 4 * USUAL_SLOTS
         return cls(
             is_cpu=False,
             exact=exact,
             half=not exact,
             has_cudnn=generation.isdecimal() and int(generation) >= 8,
-            training_slots=min(slots_per_device * mesh.size, MOST_SLOTS),
             prediction_slots=8192 * mesh.size,
         )
 

@@ -35,7 +35,7 @@ def judge(
     _add_facts(pipeline, options, scorer)
     predictions = []
     with progress("documents", len(gold)) as update:
-        for chunk in chunks_for(pipeline.networks, gold):
+        for chunk in chunks_for(pipeline.networks, pipeline.checked_for_language(gold, options)):
             for reason, count in _out_of_reach(pipeline, chunk, options.relabelling).items():
                 scorer.facts["out_of_reach"][reason] += count
             for recognised in pipeline.recognise(chunk, options, LOWEST_THRESHOLD):

@@ -8,6 +8,6 @@
 Every reader ends in `checks`, which turns what a file states into a sound document.
 """
 
-from nner_jax.formats.detection import FORMATS, read_files, read_path, read_paths
+from nner_jax.formats.detection import FORMATS, read_files, read_path
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.writers.choosing import WRITERS, format_of, write_documents

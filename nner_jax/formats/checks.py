@@ -22,7 +22,7 @@ from nner_jax.formats.reading import (
 from nner_jax.text import split_words
 from nner_jax.text.tokeniser import is_inside_word
 
-DISCONTINUOUS = "discontinuous entities, left out"
+DISCONTINUOUS = "discontinuous entities, only counted"
 NO_ENTITIES = "documents without entities"
 
 
@@ -54,8 +54,22 @@ def _counting(offsets: str, notes: Notes) -> Reading:
     return Reading(offsets=offsets, notes=notes)
 
 
-def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: Any) -> Document:
-    """A document from character offsets. `fields` are its other attributes."""
+def passed_over(what: str) -> str:
+    """The kind of note for a "relation" or an "event"."""
+    return f"{what}s, passed over"
+
+
+def from_text(
+    text: str,
+    mentions: Iterable[Mention],
+    source: Source,
+    discontinuous: Sequence[str] = (),
+    **fields: Any,
+) -> Document:
+    """A document from character offsets. `fields` are its other attributes.
+
+    `discontinuous` has the label of each such entity, or "" where that is not known.
+    """
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise too_large(source.place)
     typed = [_typed(mention, source) for mention in mentions]
@@ -70,6 +84,9 @@ def from_text(text: str, mentions: Iterable[Mention], source: Source, **fields: 
         else:
             entities[entity.key] = entity
     ordered = tuple(sorted(entities.values(), key=reading_order))
+    if discontinuous:
+        fields["discontinuous"] = len(discontinuous)
+        fields["discontinuous_labels"] = tuple(filter(None, discontinuous))
     document = Document(text, ordered, source.id, **fields)
     _note_oddities(document, source.place, source.reading.notes)
     return document

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, product, repeat
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief, suggest
@@ -36,6 +36,7 @@ from nner_jax.system.paths import PathLike
 
 PLAIN_TEXT = "files in no annotation format, read as plain text"
 Found = Iterator[Document | Copy]
+FoundInFiles = Iterator[tuple[str, Document | Copy]]  # Each after the name of its file.
 
 _READERS: dict[str, Callable[[Text, Reading], Found]] = {
     **dict.fromkeys(records.TOOLS, records.read_json),
@@ -74,10 +75,13 @@ _UNANNOTATED = ("pubmed", "medline", "jats")
 
 def read_path(source: PathLike, reading: Reading) -> Iterator[Document]:
     """The documents of a file, a folder, an archive or "-", lazily."""
-    return read_paths([source], reading)
+    return (document for _, document in read_paths_with_origins([source], reading))
 
 
-def read_paths(sources: Sequence[PathLike], reading: Reading) -> Iterator[Document]:
+def read_paths_with_origins(
+    sources: Sequence[PathLike], reading: Reading
+) -> Iterator[tuple[str, Document]]:
+    """Each document after the name of its file."""
     if reading.format and reading.format not in FORMATS:
         advice = suggest(reading.format, FORMATS)
         raise InputError(f"unknown format {brief(reading.format)}. {advice}")
@@ -85,30 +89,47 @@ def read_paths(sources: Sequence[PathLike], reading: Reading) -> Iterator[Docume
     for source, files in zip(sources, groups, strict=True):
         if not files:
             raise InputError(f"{source}: it holds no files.")
-    found = (_read(files, reading, has_siblings=len(groups) > 1) for files in groups)
+    found = (
+        _never_nothing(_read(files, reading, has_siblings=len(groups) > 1), source, reading)
+        for source, files in zip(sources, groups, strict=True)
+    )
     return join_copies(chain.from_iterable(found))
 
 
 def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
-    return join_copies(_read(files, reading, has_siblings=False))
+    return (document for _, document in join_copies(_read(files, reading, has_siblings=False)))
 
 
-def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> Found:
+def _never_nothing(found: FoundInFiles, source: PathLike, reading: Reading) -> FoundInFiles:
+    """An input without a document is an error, which says what was passed over."""
+    before = reading.notes.counts.copy()
+    first = next(found, None)
+    if first is None:
+        passed_over = [reading.notes.summary(kind) for kind in reading.notes.counts - before]
+        formats = ", ".join(sorted(reading.formats_found))
+        cause = "; ".join(passed_over) or f"it holds nothing that is read as {formats or 'such'}"
+        raise InputError(f"{source}: no document was read from it: {cause}.")
+    yield first
+    yield from found
+
+
+def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> FoundInFiles:
     """The files of one path. `has_siblings` says that the user gave other paths too."""
     files = _annotated_part(files, reading)
     pairs = _pairs(files, reading)
     paired = {file.path for annotations in pairs.values() for file in annotations}
     for file in files:
+        id_prefix = f"{file.path}:" if len(files) > 1 else ""
+        if has_siblings:
+            id_prefix = f"{file.name}:"
         if file.path in pairs:
-            yield _read_pair(file, pairs[file.path], reading)
+            yield file.name, _read_pair(file, pairs[file.path], reading)
         elif file.path in paired:
             continue
         elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
             reading.notes.lose("files that hold no annotated documents, skipped", file.name)
-        elif has_siblings:
-            yield from _read_one(file, reading, id_prefix=f"{file.name}:")
         else:
-            yield from _read_one(file, reading, id_prefix=f"{file.path}:" if len(files) > 1 else "")
+            yield from zip(repeat(file.name), _read_one(file, reading, id_prefix))
 
 
 def _annotated_part(files: Sequence[File], reading: Reading) -> Sequence[File]:

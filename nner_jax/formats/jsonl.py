@@ -10,6 +10,7 @@ from nner_jax.core.errors import brief
 from nner_jax.formats.checks import Source, are_tags_for, check_order, from_text, whole_number
 from nner_jax.formats.fields import Record, field, fields, first_item, items, row
 from nner_jax.formats.offsets import Mention
+from nner_jax.formats.reading import MAX_NESTING
 
 FORMAT_VERSION = 1  # A record without "format_version" is of version 1.
 STRING = r'"(?:[^"\\]|\\.)*+"'
@@ -18,7 +19,16 @@ WRITTEN = re.compile(
     rf'\{{"id": ({STRING}|\d+), "text": {STRING}, "entities": '
     rf'\[(\]|\{{"start": \d+, "end": \d+, "label": {STRING}, "text")'
 )
-_OWN_KEYS = ("id", "text", "entities", "tokens", "sentences", "tags", "discontinuous")
+_OWN_KEYS = (
+    "id",
+    "text",
+    "entities",
+    "tokens",
+    "sentences",
+    "tags",
+    "discontinuous",
+    "discontinuous_labels",
+)
 _OPTIONAL = ("score", "head", "parse", "kb_id")  # Of an entity.
 _DEEPEST_PARSE = 200
 
@@ -36,9 +46,9 @@ def is_ours(record: Record) -> bool:
 
 
 def parse(
-    record: Record, source: Source, found: Sequence[Mention] = (), left_out: int = 0
+    record: Record, source: Source, found: Sequence[Mention] = (), left_out: Sequence[str] = ()
 ) -> Document:
-    """`found` are entities from other keys, of which `left_out` more were discontinuous."""
+    """`found` are entities from other keys, and `left_out` the labels of discontinuous ones."""
     version = record.get("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise source.error(
@@ -62,10 +72,19 @@ def parse(
         text,
         [*mentions, *found],
         source,
-        discontinuous=left_out + whole_number(record.get("discontinuous", 0), source),
+        discontinuous=[*left_out, *_discontinuous(record, text, source)],
         extra={key: value for key, value in record.items() if key not in taken},
         **given,
     )
+
+
+def _discontinuous(record: Record, text: str, source: Source) -> list[str]:
+    """A label for each, or "" if the record only counts it."""
+    labels = list(map(str, items(record, "discontinuous_labels", source)))
+    count = whole_number(record.get("discontinuous", 0), source)
+    if count > MAX_NESTING * len(text):
+        raise source.error(f'"discontinuous" is {count}, which is more than its text can hold.')
+    return labels + [""] * (count - len(labels))
 
 
 def to_record(document: Document) -> Record:
@@ -76,6 +95,7 @@ def to_record(document: Document) -> Record:
         "sentences": document.sentences,
         "tags": document.tags,
         "discontinuous": document.discontinuous or None,
+        "discontinuous_labels": document.discontinuous_labels or None,
     }
     record |= {key: value for key, value in optional.items() if value is not None}
     return record | {key: value for key, value in document.extra.items() if key not in record}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 import jax
+import safetensors.numpy
 from etils import epath
 from flax.traverse_util import flatten_dict, unflatten_dict
 from jax.sharding import Mesh
@@ -23,7 +24,10 @@ from nner_jax.nn.heads.base import NoHead
 from nner_jax.nn.network import Network
 from nner_jax.scoring.seen import Seen
 from nner_jax.storage import model_folder
+from nner_jax.storage.locating import is_hub_name
 from nner_jax.storage.model_folder import Saved
+from nner_jax.storage.workdir import HASHES, MODEL
+from nner_jax.system.atomic import write_whole
 from nner_jax.text import TextRules
 
 # The names of the tensors that hold hashes, and their fields in `Seen`.
@@ -43,7 +47,20 @@ def save_predictors(predictors: Sequence[Predictor], folder: epath.Path) -> None
 
 def load_predictors(folder: epath.Path, mesh: Mesh | None = None) -> list[Predictor]:
     """A model's own predictor, and those that it keeps; by default on all local devices."""
-    return unpack_predictors(model_folder.read_all(folder), folder, mesh)
+    predictors = unpack_predictors(model_folder.read_all(folder), folder, mesh)
+    path = folder.parent / HASHES
+    if folder.name != MODEL or not path.exists():
+        return predictors
+    try:
+        hashes = unflatten_dict(safetensors.numpy.load(path.read_bytes()), sep="/")
+    except safetensors.SafetensorError as error:
+        raise InputError(
+            f"{path}: damaged ({error}). Delete it; the model does without."
+        ) from error
+    return [
+        dataclasses.replace(predictor, seen=Seen(**hashes.get(str(number), {})))
+        for number, predictor in enumerate(predictors)
+    ]
 
 
 def pack_predictors(predictors: Sequence[Predictor]) -> list[Saved]:
@@ -77,8 +94,10 @@ def _content(predictor: Predictor, kept: int = 0) -> Saved:
         "encoder": _without_folders(dataclasses.asdict(network.encoder.config)),
         "lexicon": network.encoder.to_json(),
     }
-    hashes = {tensor: getattr(predictor.seen, field) for tensor, field in _HASHES.items()}
-    tensors = flatten_dict(predictor.variables, sep="/") | hashes
+    tensors = flatten_dict(predictor.variables, sep="/")
+    for tensor, field in _HASHES.items():
+        if len(hashes := getattr(predictor.seen, field)):
+            tensors[tensor] = hashes
     return Saved(description, predictor.threshold, tensors)
 
 
@@ -95,8 +114,8 @@ def _packages(network: Network) -> dict[str, str]:
 def _without_folders(settings: Settings) -> Settings:
     """Models get shared, so they give only the name of a file that their encoder began from."""
     key = {"lstm": "vectors", "transformer": "model"}.get(settings["kind"], "")
-    path = PurePath(settings.get(key, ""))
-    return settings | {key: path.name} if path.is_absolute() else settings
+    name = settings.get(key, "")
+    return settings if not key or is_hub_name(name) else settings | {key: PurePath(name).name}
 
 
 def _check_plugins(description: Settings, place: object) -> None:
@@ -136,3 +155,18 @@ def _network(description: Settings, labels: Labels) -> Network:
         return Network(encoder, NoHead())
     settings = validate_section("head", description["head"])
     return Network(encoder, head_class(settings)(settings, len(labels.classes)))
+
+
+def save_in_workdir(predictors: Sequence[Predictor], workdir: epath.Path) -> None:
+    """The hashes lie beside the model's folder, so that the folder can be published."""
+    hashes = {
+        f"{number}/{field}": getattr(predictor.seen, field)
+        for number, predictor in enumerate(predictors)
+        for field in _HASHES.values()
+    }
+    write_whole(workdir / HASHES, safetensors.numpy.save(hashes))
+    save_predictors(without_hashes(predictors), workdir / MODEL)
+
+
+def without_hashes(predictors: Sequence[Predictor]) -> list[Predictor]:
+    return [dataclasses.replace(predictor, seen=Seen()) for predictor in predictors]

@@ -64,11 +64,12 @@ class Names:
             if words.continues_token[last + 1] or is_inside_word(text, start):
                 continue
             spelled = "".join(words.spellings[form] for form in words.forms[first : last + 1])
-            ids: dict[str, str | None] = {}
+            ids: defaultdict[str, set[str | None]] = defaultdict(set)
             for meaning in meanings:
                 if not meaning.spellings or spelled in meaning.spellings:
-                    ids.setdefault(meaning.label, meaning.kb_id)
-            for label, kb_id in ids.items():
+                    ids[meaning.label].add(meaning.kb_id)
+            for label, of_label in ids.items():
+                kb_id = "|".join(sorted(filter(None, of_label))) or None
                 found[index].append(Entity(start, end, label, text[start:end], 1.0, kb_id=kb_id))
         return [sorted(entities, key=reading_order) for entities in found]
 
@@ -122,11 +123,9 @@ def merged_with_listed(
     with_ids = []
     settled = set()  # Where a name has several labels, the model chooses among them.
     for entity in found:
-        if by_label := listed_at.get(entity.span):
-            twin = by_label.get(entity.label) or next(iter(by_label.values()))
+        if twin := listed_at.get(entity.span, {}).get(entity.label):
             entity = replace(entity, kb_id=twin.kb_id or entity.kb_id)
-            if entity.label in by_label:
-                settled.add(entity.span)
+            settled.add(entity.span)
         with_ids.append(entity)
     missed: list[AnyEntity] = []
     for span, by_label in listed_at.items():

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from etils import epath
 
+from nner_jax.core.errors import InputError
 from nner_jax.pipeline.running import Pipeline
-from nner_jax.storage.locating import holds_model, locate
+from nner_jax.storage.locating import holds_model, locate, no_model_named
 from nner_jax.system.paths import PathLike
 
 NO_MODEL = "none"  # As `--model`, for a list of names alone.
@@ -17,10 +18,21 @@ def load_pipeline(folders: Sequence[epath.Path]) -> Pipeline:
         return Pipeline()
     from nner_jax.inference import load_predictors
 
-    return Pipeline.of(predictor for folder in folders for predictor in load_predictors(folder))
+    pipeline = Pipeline()
+    for folder in folders:
+        extended = Pipeline.of([*pipeline.predictors, *load_predictors(folder)])
+        if extended.labels == pipeline.labels:
+            raise InputError(
+                f"{folder}: the models before it have all its labels, so it would find nothing. "
+                "Leave it out, or name it first."
+            )
+        pipeline = extended
+    return pipeline
 
 
-def model_folders(names: Sequence[PathLike | None]) -> list[epath.Path]:
+def model_folders(names: Sequence[PathLike]) -> list[epath.Path]:
     """The folders that `--model` names."""
+    if not names:
+        raise no_model_named("--model={}")
     is_word = not holds_model(NO_MODEL)  # A user's folder of that name comes first.
-    return [locate(name) for name in names or [None] if not (is_word and name == NO_MODEL)]
+    return [locate(name) for name in names if not (is_word and name == NO_MODEL)]

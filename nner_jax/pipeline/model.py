@@ -3,8 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-
-from etils import epath
+from numbers import Integral
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
@@ -12,8 +11,7 @@ from nner_jax.inference import Predictor, saving
 from nner_jax.names.loading import load_names
 from nner_jax.pipeline.options import Options, check_overlap, check_threshold
 from nner_jax.pipeline.running import Pipeline
-from nner_jax.scoring.seen import Seen
-from nner_jax.storage.card import model_card
+from nner_jax.storage.card import folder_contents, model_card
 from nner_jax.storage.model_folder import CARD, Saved
 from nner_jax.system.atomic import new_folder
 from nner_jax.system.paths import PathLike
@@ -24,10 +22,10 @@ Texts = str | Document | Iterable[str | Document]
 class Model:
     """Finds the entities in texts. `nner_jax.load` gives one."""
 
-    def __init__(self, pipeline: Pipeline, folders: Sequence[epath.Path] = ()) -> None:
-        """`folders` are where it was loaded from."""
+    def __init__(self, pipeline: Pipeline, card: bytes = b"") -> None:
+        """A card's scores and credits go with the weights."""
         self._pipeline = pipeline
-        self._folders = folders
+        self._card = card
         self._identity = uuid.uuid4().hex
 
     @property
@@ -91,23 +89,25 @@ class Model:
         """Compiles every shape, so that no later text waits for that."""
         self._pipeline.warm_up()
 
-    def save(self, path: PathLike, threshold: float | None = None, names: bool = True) -> None:
+    def save(self, path: PathLike, threshold: float | None = None, names: bool = False) -> None:
         """Writes a copy to a new or empty folder, optionally with another default threshold.
 
-        Without `names` it holds no hashes of the entities and sentences that it learned from.
+        With `names` it holds the hashes of the entities and sentences that it learned from.
         """
         predictors = self._pipeline.predictors
         if threshold is not None:
             check_threshold(threshold)
             predictors = [replace(old, threshold=float(threshold)) for old in predictors]
         if not names:
-            predictors = [replace(old, seen=Seen()) for old in predictors]
+            predictors = saving.without_hashes(predictors)
         with new_folder(path) as folder:
             saving.save_predictors(predictors, folder)
-            (folder / CARD).write_bytes(self._card())
+            plain_card = model_card(self.labels, {}, folder_contents(is_public=True))
+            (folder / CARD).write_bytes(self._card or plain_card.encode())
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickle, (self._identity, saving.pack_predictors(self._pipeline.predictors))
+        packed = saving.pack_predictors(self._pipeline.predictors)
+        return _unpickle, (self._identity, packed, self._card)
 
     def __repr__(self) -> str:
         return f"Model(labels={list(self.labels)}, threshold={self.threshold})"
@@ -116,28 +116,21 @@ class Model:
         self._pipeline = Pipeline.of(predictors)
         self._identity = uuid.uuid4().hex  # Or a worker would take it for the one that it has.
 
-    def _card(self) -> bytes:
-        """A card's scores and credits go with the weights."""
-        paths = [folder / CARD for folder in self._folders]
-        cards = [path.read_bytes() for path in paths if path.exists()]
-        return b"\n".join(cards) or model_card(self.labels, {}).encode()
-
 
 def pipeline_of(model: Model) -> Pipeline:
     """What a model runs, for the layers that take a user's model."""
     return model._pipeline
 
 
-# Engines unpickle a model for every task, and a new object would be compiled anew.
-_last_unpickled: dict[str, Model] = {}
+# Engines unpickle a model for every task, and a new pipeline would be compiled anew.
+_last_unpickled: dict[str, Pipeline] = {}
 
 
-def _unpickle(identity: str, packed: Sequence[Saved]) -> Model:
+def _unpickle(identity: str, packed: Sequence[Saved], card: bytes) -> Model:
     if identity not in _last_unpickled:
-        model = Model(Pipeline.of(saving.unpack_predictors(packed, "a pickled model")))
         _last_unpickled.clear()
-        _last_unpickled[identity] = model
-    return _last_unpickled[identity]
+        _last_unpickled[identity] = Pipeline.of(saving.unpack_predictors(packed, "a pickled model"))
+    return Model(_last_unpickled[identity], card)
 
 
 def _as_documents(texts: Texts) -> Iterator[Document]:
@@ -147,13 +140,19 @@ def _as_documents(texts: Texts) -> Iterator[Document]:
         )
     if isinstance(texts, bytes) or not isinstance(texts, Document | Iterable):
         raise InputError(f"texts is {brief(texts)}, but must be strings or Documents.")
+    if hasattr(texts, "items"):  # A column of pandas, whose index gives the ids.
+        return (_as_document(text, index, _as_id(index)) for index, text in texts.items())
     several = [texts] if isinstance(texts, str | Document) else texts
-    return (_as_document(text, index) for index, text in enumerate(several))
+    return (_as_document(text, index, str(index + 1)) for index, text in enumerate(several))
 
 
-def _as_document(text: str | Document, index: int) -> Document:
+def _as_id(index: object) -> str | int:
+    return int(index) if isinstance(index, Integral) else str(index)
+
+
+def _as_document(text: str | Document, index: object, name: str | int) -> Document:
     if isinstance(text, str):
-        return Document(str(text), id=str(index + 1))
+        return Document(str(text), id=name)
     if isinstance(text, Document) and isinstance(text.text, str):
         return text
-    raise InputError(f"texts[{index}] is {brief(text)}, but must be a string or a Document.")
+    raise InputError(f"texts[{index!r}] is {brief(text)}, but must be a string or a Document.")

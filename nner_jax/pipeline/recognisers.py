@@ -48,6 +48,11 @@ class Candidate(Entity):
 
     network: NetworkRecogniser | None = None  # None for a name from a list.
 
+    @property
+    def follows_abbreviations(self) -> bool:
+        """Whether its short forms take its label: a list's do, and a network's as in its data."""
+        return self.network is None or self.network.predictor.abbreviations
+
 
 class Recognised(NamedTuple):
     """A document, and what the recognisers found in it."""

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.pipeline.chunks import Chunk, chunks_for
+from nner_jax.pipeline.languages import with_foreign_counted
 from nner_jax.pipeline.options import Options
 from nner_jax.pipeline.recognisers import NetworkRecogniser, Recognised, as_entity, recognise_names
 from nner_jax.pipeline.stages import STAGES
 from nner_jax.scoring import USUAL_THRESHOLD
+from nner_jax.text.language import is_foreign
 
 if TYPE_CHECKING:
     from nner_jax.inference import Predictor
@@ -75,7 +77,23 @@ class Pipeline:
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
             )
         options.relabelling.check(self.labels_with(options), "--")
+        documents = self.checked_for_language(documents, options)
         return self._stream(documents, self.with_defaults(options), workers)
+
+    def checked_for_language(
+        self, documents: Iterable[Document], options: Options
+    ) -> Iterable[Document]:
+        only_english = [predictor.text.only_english for predictor in self.predictors]
+        if not any(only_english):
+            return documents
+        return with_foreign_counted(documents, all(only_english) and not options.names)
+
+    def foreign(self, documents: Sequence[Document], options: Options) -> list[Document]:
+        """Those that some network does not read. If nothing reads any, that is an error."""
+        if not any(predictor.text.only_english for predictor in self.predictors):
+            return []
+        checked = self.checked_for_language(documents, options)
+        return [document for document in checked if is_foreign(document.text)]
 
     def with_defaults(self, options: Options) -> Options:
         """With one rule of overlap for the whole document, unless networks each have their own."""
@@ -109,7 +127,8 @@ def run_stages(recognised: Recognised, options: Options) -> Document:
     if candidates:
         for stage in STAGES:
             candidates = stage(document, candidates, options)
-    return replace(document, entities=tuple(map(as_entity, candidates)), discontinuous=0)
+    entities = tuple(map(as_entity, candidates))
+    return replace(document, entities=entities, discontinuous=0, discontinuous_labels=())
 
 
 def _joined(results: Sequence[Recognised]) -> Recognised:

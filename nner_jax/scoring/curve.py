@@ -52,7 +52,7 @@ class Curve:
 
     def add(self, gold: Document, sweep: Sweep) -> None:
         expected = {entity.key for entity in gold.entities}
-        self._gold += len(expected)
+        self._gold += len(expected) + gold.discontinuous
         self._lacks_scores |= any(map(math.isnan, sweep.scores))
         self._lowest_score = min([self._lowest_score, *sweep.scores])
         # Thresholds between which no score lies give one prediction, which is made once.

@@ -49,9 +49,11 @@ def compare(
     for document, our_prediction, their_prediction in zip(gold, ours, baseline, strict=True):
         expected = _keys(document)
         by_system = {"ours": _keys(our_prediction), "baseline": _keys(their_prediction)}
-        if expected or any(by_system.values()):
+        if expected or document.discontinuous or any(by_system.values()):
             tallies.start(document)
         for system, found in by_system.items():
+            for _ in range(document.discontinuous):
+                tallies.add(system, 0, gold=True, predicted=False)
             for key in expected | found:
                 tallies.add(system, key[0], key in expected, key in found)
     return tallies.scores()["baseline"] | paired_difference(*tallies.correct_and_total())

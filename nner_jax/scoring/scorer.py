@@ -72,12 +72,13 @@ class Scorer:
             ends = boundaries.ends
             self._candidates += boundaries.candidates
             self._sentences += boundaries.sentences
-        if not (gold.entities or predicted.entities or starts or ends):
+        if not (gold.entities or gold.discontinuous or predicted.entities or starts or ends):
             return
         expected = {entity.key: entity for entity in gold.entities}
         found = {entity.key: entity for entity in predicted.entities}
         self._tallies.start(gold)
         self._add_entities(expected, found)
+        self._add_discontinuous(gold)
         self._add_heads(expected, found)
         for match in partial_matches(expected, found):
             self._tallies.add("partial", *match)
@@ -112,6 +113,14 @@ class Scorer:
             is_nested = entity in (nested_gold if key in expected else nested_found)
             for group in self._groups(entity, is_nested):
                 self._tallies.add(group, entity.start, key in expected, key in found)
+
+    def _add_discontinuous(self, gold: Document) -> None:
+        """No system gives such an entity, so each is missed."""
+        groups: list[Hashable] = [("by_label", label) for label in gold.discontinuous_labels]
+        for _ in range(gold.discontinuous):
+            groups += ["all", "partial"]
+        for group in groups:
+            self._tallies.add(group, 0, gold=True, predicted=False)
 
     def _groups(self, entity: Entity, is_nested: bool) -> list[Hashable]:
         length = count_words(entity.text)

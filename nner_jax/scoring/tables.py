@@ -72,7 +72,7 @@ def remarks(report: Report) -> list[str]:
             f"{leaks['in_earlier_models']} were in that of init_from or a teacher"
         )
     if report["discontinuous"]:
-        lines.append(f"Discontinuous gold entities, left out: {report['discontinuous']}")
+        lines.append(f"Discontinuous gold entities, counted as missed: {report['discontinuous']}")
     return lines
 
 

@@ -6,6 +6,7 @@ import json
 import logging
 import secrets
 from collections.abc import Callable
+from typing import TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 # Label Studio sends a whole project at once. Few bodies over `MOST_BYTES` are held at a time.
 MOST_TASK_BYTES = 64_000_000
 MOST_LARGE_BODIES = 3
+T = TypeVar("T")
 RETRY_SECONDS = 5
 CLIENT_GONE = 499  # As nginx logs it.
 _EXAMPLES = {  # By a label that the model has.
@@ -48,6 +50,9 @@ def create_app(model: Served) -> FastAPI:
     app.add_middleware(Monitored, metrics=metrics)
 
     async def find(request: Request, documents: list[Document], options: Options) -> list[Document]:
+        # Requests share their turns, so each one's language is checked alone.
+        foreign = await _aside(documents, lambda: model.pipeline.foreign(documents, options))
+        request.state.foreign = [document.id for document in foreign]
         work = asyncio.ensure_future(batcher.predict(documents, options))
         # The body has been read, so the next message says that the client has gone.
         gone = asyncio.ensure_future(request.receive())
@@ -69,7 +74,9 @@ def create_app(model: Served) -> FastAPI:
     @app.post("/v1/entities")
     async def entities(request: Request) -> Response:
         found = await predict(request)
-        return await _aside(found, lambda: _json({"documents": list(map(to_record, found))}))
+        remarks = {"not_english": request.state.foreign} if request.state.foreign else {}
+        records = map(to_record, found)
+        return await _aside(found, lambda: _json({"documents": list(records), **remarks}))
 
     @app.get("/metrics")
     async def report_metrics() -> Response:
@@ -140,10 +147,10 @@ def _refusal(error: Exception) -> tuple[int, str]:
     return 400, str(error)
 
 
-async def _aside(found: list[Document], answer: Callable[[], Response]) -> Response:
-    """Writing a long answer would hold up every other connection."""
-    is_long = sum(len(document.text) for document in found) > TURN_CHARACTERS
-    return await asyncio.to_thread(answer) if is_long else answer()
+async def _aside(documents: list[Document], work: Callable[[], T]) -> T:
+    """Work on many or long documents would hold up every other connection."""
+    is_long = sum(len(document.text) for document in documents) > TURN_CHARACTERS
+    return await asyncio.to_thread(work) if is_long else work()
 
 
 def _json(content: Record, status: int = 200) -> Response:

@@ -28,8 +28,15 @@ class Annotations(Source):
         name: str = "",
         rules: Rules = Rules(),
         dev: Sequence[Document] = (),
+        as_given: Sequence[Document] = (),
     ) -> None:
-        """`dev` only helps to tell whether the labels follow abbreviations."""
+        """`dev` only helps to tell whether the labels follow abbreviations.
+
+        `as_given` are the documents that these were cut from, if any was.
+        """
+        if rules.guarded_splits:
+            documents = sorted(documents, key=_by_content)
+        self._as_given = as_given or documents
         self._documents = documents
         self.name = name
         self.labels = Labels.of(documents, rules.combinations)
@@ -45,6 +52,9 @@ class Annotations(Source):
 
     def sample(self) -> Sequence[Document]:
         return self._documents
+
+    def as_given(self) -> Sequence[Document]:
+        return self._as_given
 
     def targets(self, words: Words, label_set: LabelSet) -> Targets:
         targets = self._targets(self._documents, words, label_set)
@@ -76,6 +86,11 @@ class Annotations(Source):
     def _targets(self, documents: Sequence[Document], words: Words, label_set: LabelSet) -> Targets:
         unmarked = label_set.unmarked(list(map(coverage_of, documents)), self.labels.names)
         return self.labelled_spans(documents, words, label_set.labels)._replace(unmarked=unmarked)
+
+
+def _by_content(document: Document) -> tuple[object, ...]:
+    """An order that the order of files does not change."""
+    return document.text, [entity.key for entity in document.entities], repr(coverage_of(document))
 
 
 class _Epochs:

@@ -1,6 +1,6 @@
 """What every source of training labels provides. The trainer knows no kinds of sources."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from nner_jax.batching import Examples, Labels, Lexicon, Plan, Rows, Targets, pack
@@ -64,6 +64,10 @@ class Source:
 
     def sample(self) -> Sequence[Document]:
         """Enough of it to give a network its vocabulary and sizes."""
+        raise NotImplementedError
+
+    def as_given(self) -> Iterable[Document]:
+        """The sample's documents as the user gave them: whole, and without made-up copies."""
         raise NotImplementedError
 
     def targets(self, words: Words, label_set: LabelSet) -> Targets:

@@ -2,13 +2,10 @@
 
 import functools
 import json
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-import jax
 import numpy as np
-from etils import epath
 
 from nner_jax.batching import Examples, Plan, Rows, Targets
 from nner_jax.batching.targets import SoftLabels, soft_targets
@@ -18,12 +15,10 @@ from nner_jax.core.errors import InputError
 from nner_jax.devices import hosts
 from nner_jax.sources.base import PREDICTED_BUDGET, Packing, Sampler, Source
 from nner_jax.sources.label_set import LabelSet
-from nner_jax.sources.plain_text import PlainText, read_shard, write_shard
+from nner_jax.sources.plain_text import PlainText
 from nner_jax.system.atomic import write_whole
 from nner_jax.system.progress import counted
 from nner_jax.text import Words, split_documents
-
-log = logging.getLogger(__name__)
 
 SAMPLE_SHARDS = 8
 
@@ -32,7 +27,7 @@ class LabelledText(Source):
     """By itself it gives no labels, and then only an encoder learns."""
 
     budget = PREDICTED_BUDGET
-    kind = ""  # Names the files of its labels.
+    kind = ""  # Names its files in the workdir.
     coverage = COMPLETE
 
     def __init__(self, text: PlainText) -> None:
@@ -41,23 +36,15 @@ class LabelledText(Source):
     def documents(self, shard: int) -> list[Document]:
         return self.text.documents(shard)
 
-    def label(self, documents: Sequence[Document]) -> SoftLabels:
-        return [[] for _ in documents]
-
     def prepare(self) -> None:
-        """Fills the workdir with the labels that it lacks. The hosts share the work."""
-        if not self.kind:
-            return
-        shards = range(jax.process_index(), self.text.shard_count(), jax.process_count())
-        missing = [shard for shard in shards if not self._labels_path(shard).exists()]
-        if missing:
-            log.info("%s labels the plain text", self.name)
-        for shard in counted(missing, "shards", len(missing)):
-            write_shard(self._labels_path(shard), self.label(self.documents(shard)))
-        hosts.wait_for_all()
+        """Does, once the text is stored, what need not be done again on resuming."""
 
     def sample(self) -> list[Document]:
         return self._documents_of(self._sampled_shards())
+
+    def as_given(self) -> Iterator[Document]:
+        for shard in self._sampled_shards():
+            yield from self.text.documents(shard)
 
     def targets(self, words: Words, label_set: LabelSet) -> Targets:
         targets = self._targets(self._sampled_shards(), words, label_set)
@@ -84,17 +71,13 @@ class LabelledText(Source):
 
     def _targets(self, shards: Sequence[int], words: Words, label_set: LabelSet) -> Targets:
         documents = self._documents_of(shards)
-        if self.kind:
-            stored = (read_shard(self._labels_path(shard)) for shard in shards)
-            soft_labels = list(chain.from_iterable(stored))
-        else:
-            soft_labels = self.label(documents)
+        soft_labels = list(chain.from_iterable(map(self.soft_labels, shards)))
         targets = soft_targets(words, documents, soft_labels, label_set.labels)
         unmarked = label_set.unmarked([self.coverage] * len(documents), self.labels.names)
         return targets._replace(unmarked=unmarked)
 
-    def _labels_path(self, shard: int) -> epath.Path:
-        return self.text.folder / f"{shard}.{self.kind}.json.gz"
+    def soft_labels(self, shard: int) -> SoftLabels:
+        return [[] for _ in self.documents(shard)]
 
 
 LoadShard = Callable[[int], tuple[Examples, Plan]]

@@ -29,7 +29,7 @@ SWAPPED_COPIES = 2
 
 
 class NameListLabels(LabelledText):
-    kind = "names"
+    kind = "listed"
     overlap: str
     budget = Budget(steps=700, least_epochs=1, most_epochs=60)
     abbreviations = True
@@ -47,15 +47,12 @@ class NameListLabels(LabelledText):
         self.fingerprint = self._names.fingerprint
         self.overlap = overlap
         self._by_label: defaultdict[str, list[str]] = defaultdict(list)
-        for name, label, _ in listed:
+        for name, label in sorted((name, label) for name, label, _ in listed):
             self._by_label[label].append(name)
         self._shards = functools.lru_cache(SAMPLE_SHARDS)(self._labelled_shard)
 
     def documents(self, shard: int) -> list[Document]:
         return self._shards(shard)
-
-    def label(self, documents: Sequence[Document]) -> SoftLabels:
-        return [soft_labels_in(document, self.labels) for document in documents]
 
     def _labelled_shard(self, shard: int) -> list[Document]:
         documents = self._matched(self.text.documents(shard))
@@ -66,8 +63,9 @@ class NameListLabels(LabelledText):
         found = without_common_words(self._names.added_to(documents, self.overlap))
         short_forms: list[ListedName] = []
         for document in found:
-            for short, long_forms in definitions(document.text, document.entities).items():
-                short_forms += [(short, entity.label, None) for entity in long_forms]
+            for short, of_short in definitions(document.text, document.entities).items():
+                for definition in of_short:
+                    short_forms += [(short, long.label, None) for long in definition.long_forms]
         if not short_forms:
             return found
         return Names(short_forms, self.name).added_to(found, self.overlap)
@@ -83,6 +81,9 @@ class NameListLabels(LabelledText):
         drawn = [Document(next(others[entity.label])) for entity in slots]
         names = iter(self._names.added_to(drawn, self.overlap))  # A name may hold others.
         return [_filled(frame, names) for frame in frames]
+
+    def soft_labels(self, shard: int) -> SoftLabels:
+        return [soft_labels_in(document, self.labels) for document in self.documents(shard)]
 
 
 def _filled(frame: Document, names: Iterator[Document]) -> Document:

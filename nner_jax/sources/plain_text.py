@@ -24,6 +24,7 @@ from nner_jax.sources.copies import PLAIN_RULES, Copies
 from nner_jax.system.atomic import write_whole
 from nner_jax.system.progress import counted
 from nner_jax.text import Words, split_documents
+from nner_jax.text.rules import TextRules
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ class PlainText:
         left_out = 0
         chunks = split_by_size(self._read(self._reading()), SHARD_CHARACTERS)
         for chunk in counted(chunks, "shards"):
-            words = split_documents(chunk, PLAIN_RULES)
+            words = split_documents(chunk, TextRules.of(list(map(_bare, chunk))))
             is_copy = copies.among(words, chunk)
             left_out += is_copy.sum()
             if stretches := list(_stretches(chunk, words, is_copy)):
@@ -79,11 +80,15 @@ class PlainText:
         stretches = read_shard(self.folder / f"{shard}.json.gz")
         return [Document(text, sentences=tuple(map(tuple, spans))) for text, spans in stretches]
 
-    def words(self) -> Iterator[Words]:
+    def words(self, listable: frozenset[str] | None = None) -> Iterator[Words]:
         """The words of each shard in turn."""
         count = self.shard_count()
         for shard in counted(range(count), "shards", count):
-            yield split_documents(self.documents(shard), PLAIN_RULES)
+            yield replace(split_documents(self.documents(shard), PLAIN_RULES), listable=listable)
+
+    def as_given(self) -> Iterator[Document]:
+        """The documents from their files. A long text file comes in blocks."""
+        return self._read(self._reading())
 
     def _reading(self) -> Reading:
         config = self._config
@@ -124,3 +129,7 @@ def read_shard(path: epath.Path) -> Any:
         return json.loads(gzip.decompress(path.read_bytes()))
     except (EOFError, ValueError, FileNotFoundError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path}: damaged ({error}). Delete its folder, and resume.") from error
+
+
+def _bare(document: Document) -> Document:
+    return Document(document.text)

@@ -17,6 +17,7 @@ from nner_jax.sources.base import PREDICTED_BUDGET
 from nner_jax.sources.copies import without_copies
 from nner_jax.sources.splits import read_entries
 from nner_jax.sources.teachers import teaching_models
+from nner_jax.storage.rules import Rules
 from nner_jax.text import Words
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Predictions(Annotations):
 
     @classmethod
     def beyond(
-        cls, annotated: Sequence[Document], predicted: Sequence[Document], name: str
+        cls, annotated: Sequence[Document], predicted: Sequence[Document], name: str, rules: Rules
     ) -> "Predictions":
         """The predictions, less the sentences that are annotated."""
         kept = without_copies(predicted, annotated)
@@ -38,7 +39,7 @@ class Predictions(Annotations):
             raise InputError(f"{name}: it has no entities beyond the text of the annotated data.")
         left_out = count_entities(predicted) - entities
         log.info("%s: %d entities, without %d in annotated sentences", name, entities, left_out)
-        return cls(kept, name)
+        return cls(kept, name, replace(rules, combinations=True), as_given=predicted)
 
     def labelled_spans(
         self, documents: Sequence[Document], words: Words, labels: Labels

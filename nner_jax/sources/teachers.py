@@ -4,6 +4,9 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+import jax
+from etils import epath
+
 from nner_jax.batching import Labels
 from nner_jax.batching.targets import SoftLabels
 from nner_jax.config import Config
@@ -13,13 +16,15 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import loosest
 from nner_jax.corpora import names_source
+from nner_jax.devices import hosts
 from nner_jax.inference import load_predictors
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring.seen import Seen
 from nner_jax.sources.labelled_text import LabelledText
-from nner_jax.sources.plain_text import PlainText
+from nner_jax.sources.plain_text import PlainText, read_shard, write_shard
 from nner_jax.storage.input_models import InputModel
 from nner_jax.storage.locating import names_model
+from nner_jax.system.progress import counted
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +60,22 @@ class TeacherLabels(LabelledText):
             log.info("The teacher's labels that are not learned, %s: %s", remedy, ", ".join(others))
         self.labels = Labels(tuple(label for label in self.labels.names if label in learned))
 
-    def label(self, documents: Sequence[Document]) -> SoftLabels:
-        return mean_probabilities(self._teachers, documents)
+    def soft_labels(self, shard: int) -> SoftLabels:
+        return list(read_shard(self._labels_path(shard)))
+
+    def prepare(self) -> None:
+        """Fills the workdir with the labels that it lacks. The hosts share the work."""
+        shards = range(jax.process_index(), self.text.shard_count(), jax.process_count())
+        missing = [shard for shard in shards if not self._labels_path(shard).exists()]
+        if missing:
+            log.info("%s labels the plain text", self.name)
+        for shard in counted(missing, "shards", len(missing)):
+            soft_labels = mean_probabilities(self._teachers, self.documents(shard))
+            write_shard(self._labels_path(shard), soft_labels)
+        hosts.wait_for_all()
+
+    def _labels_path(self, shard: int) -> epath.Path:
+        return self.text.folder / f"{shard}.{self.kind}.json.gz"
 
 
 def teaching_models(config: Config) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from nner_jax.scoring import Report
 from nner_jax.scoring.tables import HEADINGS, remarks, score_sections
+from nner_jax.text.widespread import MANY_DOCUMENTS
 
 _HEAD = """---
 library_name: nner-jax
@@ -14,16 +15,28 @@ pipeline_tag: token-classification
 
     nner-jax predict --model=THIS_FOLDER_OR_HUB_NAME --text="..."
 """
+_PRIVATE = f"""It holds its labels, its alphabet, and the words of its start or its vectors. Of its
+training text it lists only words that stand in {MANY_DOCUMENTS} documents or more. Unless it was
+saved with `names=True`, it holds no hashes of that text's names or sentences."""
+_PUBLIC = "It may list every word of its training text, and hold hashes of that text's names."
+_KNOWN_ENTITIES = "This form of RBM keeps hashes of the training entities among its weights."
+_MEMORY = "Weights can still memorise: a model may find a name more surely for having learned it."
 
 
-def model_card(labels: Sequence[str], results: Mapping[str, Report | None]) -> str:
-    """The labels, and the scores on each split. Of the user's data it holds only the labels."""
-    lines = [_HEAD, f"Its labels: {', '.join(map(_escaped, labels))}."]
+def model_card(labels: Sequence[str], results: Mapping[str, Report | None], contents: str) -> str:
+    """The labels, the scores on each split, and what the folder holds."""
+    lines = [_HEAD, f"Its labels: {', '.join(map(_escaped, labels)) or 'none'}."]
     for split, report in results.items():
         if report:
             lines += ["", f"## Exact matches on {split}", "", *_table(report), ""]
             lines += [f"- {_escaped(remark)}" for remark in remarks(report)]
+    lines += ["", "## What this folder holds", "", contents, _MEMORY]
     return "\n".join(lines) + "\n"
+
+
+def folder_contents(is_public: bool, head_form: str = "") -> str:
+    contents = _PUBLIC if is_public else _PRIVATE
+    return f"{contents} {_KNOWN_ENTITIES}" if head_form in ("factored", "printed") else contents
 
 
 def _table(report: Report) -> list[str]:

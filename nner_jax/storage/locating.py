@@ -1,7 +1,5 @@
 """Finds the folder that a model's name stands for: a path, a bundled model, or one on the hub."""
 
-import logging
-import os
 import re
 from itertools import count
 from pathlib import Path
@@ -10,29 +8,21 @@ from etils import epath
 
 from nner_jax.core.errors import InputError
 from nner_jax.storage.model_folder import DESCRIPTION, WEIGHTS, kept_folder
-from nner_jax.system.hub import Repository
-from nner_jax.system.paths import PathLike, as_path
-
-log = logging.getLogger(__name__)
+from nner_jax.system.hub import Repository, is_in_local_folder
+from nner_jax.system.paths import PathLike, as_path, near_path
 
 BUNDLED_MODELS = Path(__file__).parents[1] / "models"
-# The first is the default.
 BUNDLED = {
-    "genia": "molecular biology",
     "english": "people, places, dates and the like",
     "biomedical": "genes, diseases, chemicals, species, cells and anatomy",
+    "genia": "molecular biology",
 }
-_HUB_NAME = re.compile(r"(?P<owner>\w[\w.-]*)/\w[\w.-]*(@\S+)?")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\S+)?")
 _DATA_FILE = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|zip|xml|conll\w*|iob2?|spacy|parquet|xlsx)$")
 
 
-def locate(name: PathLike | None, key: str = "") -> epath.Path:
+def locate(name: PathLike, key: str = "") -> epath.Path:
     """The folder of a model. A workdir stands for its model. `key` is for messages."""
-    if name is None:
-        default, *others = BUNDLED
-        offers = "; ".join(f"--model={other} for {BUNDLED[other]}" for other in others)
-        log.info("Using the model %s, for %s. There is also %s.", default, BUNDLED[default], offers)
-        return as_path(BUNDLED_MODELS / default)
     folder = as_path(name)
     if holds_model(name):
         return folder / "model" if (folder / "model" / DESCRIPTION).exists() else folder
@@ -45,9 +35,15 @@ def locate(name: PathLike | None, key: str = "") -> epath.Path:
     place = f"{name} ({key})" if key else name
     hint = " A transformer goes in encoder.model." if key == "init_from" else ""
     raise InputError(
-        f"{place}: no such model folder. Name one that training left in WORKDIR/model, a bundled "
-        f"model ({', '.join(BUNDLED)}) or OWNER/NAME on the hub.{hint}"
+        f"{place}: no such model folder.{near_path(name)} Name one that training left in "
+        f"WORKDIR/model, a bundled model ({', '.join(BUNDLED)}) or OWNER/NAME on the hub.{hint}"
     )
+
+
+def no_model_named(how: str) -> InputError:
+    """`how` shows the way to name one, with {} for the name."""
+    offers = "; ".join(f"{how.format(name)} for {field}" for name, field in BUNDLED.items())
+    return InputError(f"name a model: {offers}; or the folder of one that you have trained.")
 
 
 def names_model(name: PathLike) -> bool:
@@ -68,11 +64,9 @@ def holds_model(path: PathLike) -> bool:
 
 def is_hub_name(name: PathLike) -> bool:
     """A mistyped path is none, if its folder is there or it ends as a file of data does."""
-    found = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
-    if not found:
+    if not (isinstance(name, str) and _HUB_NAME.fullmatch(name)):
         return False
-    is_local = found["owner"] == "runs" or os.path.exists(found["owner"])
-    return not (is_local or _DATA_FILE.search(found[0]))
+    return not (is_in_local_folder(name) or _DATA_FILE.search(name))
 
 
 def _fetch(name: str) -> epath.Path:

@@ -7,6 +7,7 @@ other file, so replacing that one file swaps a whole model for a whole model.
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,3 +128,9 @@ def _digest(saved: Saved) -> str:
         digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
         digest.update(tensor.tobytes())
     return digest.hexdigest()
+
+
+def read_card(folders: Sequence[epath.Path]) -> bytes:
+    """The cards of some models, as one."""
+    paths = [folder / CARD for folder in folders]
+    return b"\n".join(path.read_bytes() for path in paths if path.exists())

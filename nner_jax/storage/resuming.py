@@ -10,11 +10,11 @@ from etils import epath
 
 from nner_jax.config import Config, flatten, validate
 from nner_jax.config.loading import Command
-from nner_jax.config.schema import SOURCES
+from nner_jax.config.schema import AUTO, SOURCES, SPLITS
 from nner_jax.config.settings import set_dotted, settings_of, settings_to_save
 from nner_jax.core.errors import InputError
 from nner_jax.corpora import is_corpus_name
-from nner_jax.storage.workdir import RunRecord, read_record
+from nner_jax.storage.workdir import RESULTS, RunRecord, read_record
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ def resumed(earlier: RunRecord, config: Config, command: Command) -> RunRecord:
     """
     settings = settings_of(config)
     settings["batch"]["slots"] = config.batch.slots or earlier.config.batch.slots
+    if config.init_from == AUTO:
+        settings["init_from"] = earlier.config.init_from
     recorded = flatten(settings_of(earlier.config))
     if _may_have_been_retuned(earlier, config, command):
         given = {*command.given, *earlier.command.given}
@@ -60,6 +62,8 @@ def check_same_run(workdir: epath.Path, run: RunRecord) -> None:
     now = _identity(run)
     if _VECTORS in before and _VECTORS in now:  # Their file may have moved.
         del now["encoder.vectors"]
+    if not (earlier.rules.same_release or (workdir / RESULTS).exists()):
+        _excuse_other_readings(before, now, earlier, run)
     changes = [
         f"{key} was {before[key]!r} and is now {now[key]!r}"
         for key in sorted(before.keys() & now.keys())
@@ -118,3 +122,17 @@ def _identity(run: RunRecord) -> dict[str, object]:
     if "vectors" in run.corpus:
         identity[_VECTORS] = run.corpus["vectors"]
     return identity
+
+
+def _excuse_other_readings(
+    before: dict[str, object], now: dict[str, object], earlier: RunRecord, run: RunRecord
+) -> None:
+    """An earlier release may have read the same files otherwise, and its run must still go on."""
+    if settings_to_save(earlier.config)["data"] != settings_to_save(run.config)["data"]:
+        return
+    for split in SPLITS:
+        key = f"the corpus in data.{split}"
+        documents = {str(identity[key]).split()[0] for identity in (before, now)}
+        if before[key] != now[key] and len(documents) == 1:
+            log.warning("%s was read as %s, and is now %s", key, before[key], now[key])
+            del now[key]

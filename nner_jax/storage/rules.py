@@ -17,3 +17,8 @@ class Rules:
     combinations: bool = True  # Several labels on one span are a class of their own.
     text: bool = True  # The vocabulary is read by the `TextRules` of the data.
     layout: bool = True  # Training text is cut at its lines and cells, and perhaps into letters.
+
+    text_by_share: bool = True  # No single entity changes a text rule.
+    span_floor: bool = True  # The span limit is at least the start's, and `LEAST_SPAN_LIMIT`.
+    # Training is in an order of its own, lacks scored sentences, and infers what files cover.
+    guarded_splits: bool = True

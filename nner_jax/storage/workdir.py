@@ -27,7 +27,8 @@ CHECKPOINTS = "checkpoints"
 FOLDS = "folds"
 SHARDS = "text-shards"
 MODEL_COPIES = "input-models"
-_OUTPUTS = (CHECKPOINTS, FOLDS, MODEL, RESULTS, METRICS, SHARDS, MODEL_COPIES)
+HASHES = "hashes.safetensors"
+_OUTPUTS = (HASHES, CHECKPOINTS, FOLDS, MODEL, RESULTS, METRICS, SHARDS, MODEL_COPIES)
 
 
 class RunRecord(NamedTuple):

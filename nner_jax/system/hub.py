@@ -1,10 +1,18 @@
 """Fetches files from the Hugging Face hub. Its library is imported late."""
 
+import os
 from pathlib import Path
 
 from nner_jax.core.errors import InputError
+from nner_jax.system.paths import near_path
 
 _COPY = "or pass a folder with a copy of the model"
+
+
+def is_in_local_folder(name: str) -> bool:
+    """Whether OWNER/NAME is meant as a path: OWNER is a folder here, or where runs go."""
+    owner, slash, _ = name.partition("/")
+    return bool(slash) and (owner == "runs" or os.path.exists(owner or "/"))
 
 
 class Repository:
@@ -32,6 +40,8 @@ class Repository:
         if self._folder.is_dir():
             path = self._folder / file
             return path if path.is_file() else None
+        if is_in_local_folder(self._name):  # The name of a private folder is not for the hub.
+            raise InputError(f"{self._name}: no such file or folder.{near_path(self._name)}")
         from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
         revision = self.commit or self._revision or None

@@ -1,5 +1,6 @@
 """Paths on disks and in buckets, and the user's cache."""
 
+import difflib
 import os
 import re
 from pathlib import Path
@@ -63,3 +64,11 @@ def remove(path: epath.Path) -> None:
         path.rmtree()
     elif path.exists():
         path.unlink()
+
+
+def near_path(path: PathLike) -> str:
+    """The sentence that suggests a neighbour of a mistyped path, after a space; or else ""."""
+    wrong = as_path(path)
+    names = [child.name for child in children(wrong.parent)] if is_local(wrong) else []
+    nearest = difflib.get_close_matches(wrong.name, names, n=1, cutoff=0.7)
+    return f" Did you mean {wrong.parent / nearest[0]}?" if nearest else ""

@@ -12,9 +12,9 @@ from nner_jax.text.words import split_documents
 _STABLE = TextRules(layout=False)  # Workdirs hold the fingerprints of splits by these rules.
 
 
-def sentences_of(document: Document) -> list[Document]:
+def sentences_of(document: Document, rules: TextRules = _STABLE) -> list[Document]:
     """A document for each sentence, with its entities, tokens and tags. No entity is cut."""
-    words = split_documents([document], _STABLE, keep_entities_whole=True)
+    words = split_documents([document], rules, keep_entities_whole=True)
     edges = [0, *words.starts[words.sentence_edges[1:-1]].tolist(), len(document.text)]
     entities = sorted(document.entities, key=attrgetter("start"))
     entity_starts = [entity.start for entity in entities]
@@ -35,6 +35,7 @@ def sentences_of(document: Document) -> list[Document]:
             sentences=((0, end - start),),
             tags=document.tags and document.tags[covered],
             discontinuous=0,
+            discontinuous_labels=(),
             extra={},
         )
         sentences.append(sentence)

@@ -9,6 +9,7 @@ import regex
 from nner_jax.core.document import Document
 from nner_jax.text.citations import without_citations
 from nner_jax.text.layout import OPENERS, layout_breaks
+from nner_jax.text.other_languages import is_abbreviation_or_ordinal
 from nner_jax.text.rules import TextRules
 
 _ABBREVIATIONS = frozenset(
@@ -92,6 +93,8 @@ def _ends_sentence(text: str, found: regex.Match[str], rules: TextRules) -> bool
     previous = _LAST_WORD.findall(text, max(0, found.start() - 20), found.start())[0]
     if previous.lower() in _ABBREVIATIONS and not previous.isupper():
         return following in OPENERS and previous.lower() in ("no", "al")
+    if rules.language and is_abbreviation_or_ordinal(previous, rules.language):
+        return False
     if rules.layout and _CYRILLIC.search(text[max(0, found.start() - 9) : found.start()]):
         return False
     if rules.layout and previous in ("г", "гг"):

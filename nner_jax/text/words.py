@@ -14,6 +14,7 @@ from jaxtyping import Bool, Int, UInt32
 
 from nner_jax.core.document import Document, Span
 from nner_jax.text.folding import fold
+from nner_jax.text.language import is_foreign
 from nner_jax.text.rules import TextRules, urls
 from nner_jax.text.sentences import sentence_breaks
 from nner_jax.text.tokeniser import split_words
@@ -32,6 +33,8 @@ class Words:
     continues_token: Bool[np.ndarray, " N+1"]  # No entity may start here, or end just before.
     document_edges: Int[np.ndarray, " document_edges"]
     sentence_edges: Int[np.ndarray, " sentence_edges"]
+    # Of private text: the only words, in lower case, that a model's vocabulary may list.
+    listable: frozenset[str] | None = None
 
     @cached_property
     def begins_sentence(self) -> Bool[np.ndarray, " word_edges"]:
@@ -91,6 +94,8 @@ def split_documents(
 
 def _visible_words(document: Document, rules: TextRules) -> tuple[list[str], list[int], list[int]]:
     """The words that `rules` do not skip, their starts and their ends."""
+    if rules.only_english and is_foreign(document.text):
+        return [], [], []
     words, starts, ends = split_words(document.text, document.tokens, rules.scripts)
     skipped = rules.skipped(document.text, is_raw=document.tokens is None)
     if not skipped:

@@ -9,7 +9,6 @@ from jaxtyping import Int
 from nner_jax.batching import choose_row_length
 from nner_jax.config import Config, TrainConfig
 from nner_jax.config.schema import BatchConfig
-from nner_jax.devices.platform import USUAL_SLOTS
 from nner_jax.sources.base import Budget
 
 # A small corpus gets batches so small that a pass has this many, and a large one's grow until then.
@@ -18,6 +17,7 @@ LARGE_BATCHES_PER_EPOCH = 25
 # Powers of a batch's growth: how much higher the rate is, and how many fewer steps there are.
 RATE_POWER = 0.4
 STEPS_POWER = 0.85
+USUAL_SLOTS = 1024  # Of the batch that the configs are tuned for. Every larger one has scored less.
 
 
 class BatchShape(NamedTuple):
@@ -39,9 +39,9 @@ def batch_shape(
     return BatchShape(row_length, max(2, slots // row_length), max(1, slots / USUAL_SLOTS))
 
 
-def with_slots(config: Config, usual: int) -> Config:
-    """`usual` is the hardware's batch size, which counts unless the config has its own."""
-    return replace(config, batch=replace(config.batch, slots=config.batch.slots or usual))
+def with_slots(config: Config) -> Config:
+    """With the size of its batch stated, for the record."""
+    return replace(config, batch=replace(config.batch, slots=config.batch.slots or USUAL_SLOTS))
 
 
 def for_larger_batch(train: TrainConfig, growth: float) -> TrainConfig:

@@ -18,6 +18,7 @@ from nner_jax.nn.layers.merging import Given
 from nner_jax.nn.network import Variables
 from nner_jax.sources.base import Budget, Packing, Sampler, Source
 from nner_jax.sources.mixture import Mixture
+from nner_jax.sources.privacy import is_public
 from nner_jax.storage.rules import Rules
 from nner_jax.training.batch_size import (
     BatchShape,
@@ -27,7 +28,7 @@ from nner_jax.training.batch_size import (
 )
 from nner_jax.training.initial_model import InitialModel
 from nner_jax.training.model_form import model_form, seen_by_run, text_rules
-from nner_jax.training.new_network import new_network, sample_of
+from nner_jax.training.new_network import new_network, sample_of, with_span_limit
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,9 @@ class Experiment:
         self._seen = seen_by_run(sources, initial, held_out)
         self._compiler = Compiler()
 
-        sample = sample_of(sources, self.form, self.text)
+        sample = sample_of(sources, self.form, self.text, is_public(config))
+        if rules.span_floor:
+            config = with_span_limit(config, sample, initial)
         self.network, self._given = new_network(config, self.form.labels, sample, initial)
         lexicon = self.network.encoder.lexicon
         self.examples = Examples(sample.first_words, lexicon, sample.first_targets)

@@ -10,7 +10,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict
 
 from nner_jax.batching import Labels
-from nner_jax.batching.vocabulary import Vocabulary
+from nner_jax.batching.vocabulary import Vocabulary, by_frequency, word_counts
 from nner_jax.config.schema import EncoderConfig
 from nner_jax.core.errors import InputError
 from nner_jax.devices.mesh import mesh_of
@@ -49,7 +49,7 @@ class InitialModel:
             if "of_run" in key.metadata
         }
         if isinstance(old.lexicon, Vocabulary):
-            common = Vocabulary.of(corpus, old.lexicon.lowercase, character_window=1).words
+            common = by_frequency(word_counts(corpus, old.lexicon.lowercase))
             warn_if_foreign(self._name, common, set(old.lexicon.words).__contains__)
         configured = old.clone(config=replace(old.config, **of_run))
         new, given = configured.grown(corpus, self._arrays("encoder"))

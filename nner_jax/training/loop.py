@@ -16,10 +16,11 @@ from nner_jax.core.errors import PreemptedError, TrainingError
 from nner_jax.devices import hosts
 from nner_jax.devices.mesh import gather, mesh_of, place_batch, place_rows, place_whole
 from nner_jax.evaluation.thresholds import score_at_best_threshold
-from nner_jax.inference import Predictor, save_predictors
+from nner_jax.inference import Predictor
+from nner_jax.inference.saving import save_in_workdir
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring.tables import interval
-from nner_jax.storage.workdir import CHECKPOINTS, MODEL
+from nner_jax.storage.workdir import CHECKPOINTS
 from nner_jax.system.progress import progress
 from nner_jax.training.checkpoints import Checkpoints, diverged
 from nner_jax.training.experiment import Experiment
@@ -189,7 +190,7 @@ class Run:
         predictors = [predictor]
         if self._experiment.kept:  # Only those are kept that have a label which it lacks.
             predictors = Pipeline.of([predictor, *self._experiment.kept]).predictors
-        hosts.on_primary(lambda: save_predictors(predictors, self._folder / MODEL))
+        hosts.on_primary(lambda: save_in_workdir(predictors, self._folder))
 
     def _record(self, step: int, values: dict[str, float]) -> None:
         if self._metrics:

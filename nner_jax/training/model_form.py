@@ -51,7 +51,9 @@ def model_form(config: Config, sources: Sequence[Source]) -> ModelForm:
 
 def text_rules(sample: Sequence[Document], rules: Rules) -> TextRules:
     """How the run reads its training text."""
-    text = TextRules.of(sample) if rules.text else TextRules()
+    if rules.text_by_share:
+        return TextRules.of(sample)
+    text = TextRules.of_every_entity(sample) if rules.text else TextRules()
     return text if rules.layout else replace(text, layout=False, scripts=())
 
 

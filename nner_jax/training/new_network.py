@@ -1,6 +1,7 @@
 """Makes the network of a run, sized for a sample of its sources."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,15 +9,20 @@ import numpy as np
 
 from nner_jax.batching import Labels, Targets
 from nner_jax.config import Config
+from nner_jax.config.schema import RbmConfig
 from nner_jax.nn.encoders import encoder_class
 from nner_jax.nn.heads import Head, head_class
 from nner_jax.nn.heads.base import NoHead
+from nner_jax.nn.heads.rbm.head import usual_span_length
 from nner_jax.nn.layers.merging import Given
 from nner_jax.nn.network import Network
 from nner_jax.sources.base import Source
 from nner_jax.text import TextRules, Words, split_documents
+from nner_jax.text.widespread import widespread_words
 from nner_jax.training.initial_model import InitialModel
 from nner_jax.training.model_form import ModelForm
+
+LEAST_SPAN_LIMIT = 8  # Words. A few short examples say nothing of the names to come.
 
 
 class Sample(NamedTuple):
@@ -33,12 +39,17 @@ class NewNetwork(NamedTuple):
     given: dict[str, Given]  # The arrays that it starts from, by path. The others are drawn.
 
 
-def sample_of(sources: Sequence[Source], form: ModelForm, text: TextRules) -> Sample:
+def sample_of(
+    sources: Sequence[Source], form: ModelForm, text: TextRules, is_public: bool
+) -> Sample:
     documents = [source.sample() for source in sources]
     parts = [split_documents(sample, text, keep_entities_whole=True) for sample in documents]
     words = parts[0]
     if len(sources) > 1:
         words = split_documents(list(chain.from_iterable(documents)), text)
+    if not is_public:
+        as_given = chain.from_iterable(source.as_given() for source in sources)
+        words = replace(words, listable=widespread_words(as_given, text))
     offsets = np.cumsum([0, *(len(part.forms) for part in parts)])
     targets = {
         index: sources[index].targets(parts[index], form.label_set) for index in form.leading
@@ -46,6 +57,16 @@ def sample_of(sources: Sequence[Source], form: ModelForm, text: TextRules) -> Sa
     likely = [_likely(targets[index], offsets[index]).columns for index in form.leading]
     entities = Targets(*map(np.concatenate, zip(*likely, strict=True)))
     return Sample(words, entities, parts[0], targets[0])
+
+
+def with_span_limit(config: Config, sample: Sample, initial: InitialModel | None) -> Config:
+    """Unless the config has a limit: the data's, but no less than the start's or than a floor."""
+    head = config.head
+    if not isinstance(head, RbmConfig) or head.max_span_length or not len(sample.entities.first):
+        return config
+    of_start = initial.predictors[0].network.head.max_span_length if initial else None
+    limit = max(usual_span_length(sample.entities), of_start or 0, LEAST_SPAN_LIMIT)
+    return replace(config, head=replace(head, max_span_length=limit))
 
 
 def new_network(

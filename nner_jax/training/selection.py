@@ -17,6 +17,7 @@ class Selection:
     best_score: float = -1.0
     best_step: int = 0  # Of the exported model.
     stale_evaluations: int = 0
+    surely_reached: float = -1.0  # The highest lower end of an interval so far.
 
     def accepts(self, step: int, report: Report, doubtful: bool) -> bool:
         """Whether to export this step. A `doubtful` dev set prefers an earlier one only clearly."""
@@ -26,7 +27,9 @@ class Selection:
             self.stale_evaluations = 0
         elif score > -1:
             self.stale_evaluations += 1
-        accepted: bool = (report["f1_interval"][1] if doubtful else score) >= self.best_score
+        low, high = report["f1_interval"]
+        accepted: bool = high >= self.surely_reached if doubtful else score >= self.best_score
+        self.surely_reached = max(self.surely_reached, low)
         self.best_score = max(self.best_score, score)
         if accepted:
             self.best_step = step

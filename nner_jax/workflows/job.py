@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax
@@ -12,23 +13,30 @@ from etils import epath
 from nner_jax.config import Config
 from nner_jax.config.entries import source_names
 from nner_jax.config.loading import Command
+from nner_jax.config.schema import AUTO
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.devices import hosts
 from nner_jax.devices.mesh import mesh_of
 from nner_jax.inference import Predictor, load_predictors
 from nner_jax.pipeline import Pipeline
+from nner_jax.scoring.scorer import Report
 from nner_jax.sources.annotations import Annotations
 from nner_jax.sources.holdout import Sides, folds_of
+from nner_jax.sources.privacy import is_public
+from nner_jax.sources.scored_sentences import without_scored
 from nner_jax.sources.splits import Splits, load_splits
 from nner_jax.sources.teachers import teaching_models
-from nner_jax.storage.model_folder import WEIGHTS
+from nner_jax.storage.card import folder_contents, model_card
+from nner_jax.storage.model_folder import CARD, WEIGHTS
 from nner_jax.storage.rules import Rules
 from nner_jax.storage.workdir import CHECKPOINTS, FOLDS, MODEL
+from nner_jax.system.atomic import write_whole
 from nner_jax.system.paths import remove
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.loop import fit
 from nner_jax.workflows.opening import Inputs, opened, run_in
+from nner_jax.workflows.starts import suitable_start
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +53,8 @@ class Job(NamedTuple):
         sources = list(self.inputs.sources)
         if documents:
             name = ", ".join(source_names(self.config.data.train))
-            sources.insert(0, Annotations(documents, name, self.rules, self.splits.dev))
+            splits = self.splits
+            sources.insert(0, Annotations(documents, name, self.rules, splits.dev, splits.as_given))
         held_out = [*self.splits.dev, *self.splits.test]
         return Experiment(self.config, sources, self.inputs.initial, self.rules, held_out)
 
@@ -69,7 +78,10 @@ def begun(config: Config, folder: epath.Path, command: Command) -> Iterator[Job]
     config = run.config
     _check_sources(config)
     splits = load_splits(config.data, config.seed, run.rules)
-    folds = folds_of(splits.train, config.data.folds, config.seed) if config.data.folds else []
+    if config.init_from == AUTO:
+        config = replace(config, init_from=suitable_start(config, splits))
+        run = run._replace(config=config)
+    folds = _folds(splits, config, run.rules) if config.data.folds else []
     with opened(run, folder, splits) as inputs:
         yield Job(folder, config, run.rules, splits, folds, inputs)
 
@@ -77,6 +89,13 @@ def begun(config: Config, folder: epath.Path, command: Command) -> Iterator[Job]
 def exported(folder: epath.Path) -> Pipeline:
     """The model that a run has left in its workdir, on the devices of all hosts."""
     return Pipeline.of(load_predictors(folder / MODEL, mesh_of(jax.devices())))
+
+
+def _folds(splits: Splits, config: Config, rules: Rules) -> list[Sides]:
+    folds = folds_of(splits.train, config.data.folds, config.seed)
+    if not rules.guarded_splits:
+        return folds
+    return [Sides(without_scored(train, held_out), held_out) for train, held_out in folds]
 
 
 def _check_sources(config: Config) -> None:
@@ -90,3 +109,11 @@ def _check_sources(config: Config) -> None:
         )
     if data.folds and not data.train:
         raise InputError("config: data.folds divides data.train, which is empty.")
+
+
+def write_card(
+    folder: epath.Path, labels: Sequence[str], results: Mapping[str, Report | None], config: Config
+) -> None:
+    contents = folder_contents(is_public(config), getattr(config.head, "form", ""))
+    card = model_card(labels, results, contents)
+    write_whole(folder / MODEL / CARD, card.encode(errors="replace"))

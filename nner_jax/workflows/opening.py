@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import jax
 from etils import epath
 
 from nner_jax.config import Config
@@ -15,8 +14,6 @@ from nner_jax.core.document import Document, labels_in
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import overlap_in
 from nner_jax.devices import hosts
-from nner_jax.devices.mesh import mesh_of
-from nner_jax.devices.platform import Platform
 from nner_jax.nn.pretrained.vectors import fingerprint_vectors
 from nner_jax.sources.base import Source
 from nner_jax.sources.labelled_text import LabelledText
@@ -44,8 +41,7 @@ def run_in(folder: epath.Path, config: Config, command: Command) -> RunRecord:
     """The run that a command means in this workdir: the one that is there, or else a new one."""
     if earlier := workdir.read_record(folder):
         return resuming.resumed(earlier, config, command)
-    platform = Platform.of(mesh_of(jax.devices()), config.encoder)
-    return RunRecord(with_slots(config, platform.training_slots), command)
+    return RunRecord(with_slots(config), command)
 
 
 @contextlib.contextmanager
@@ -72,7 +68,7 @@ def opened(run: RunRecord, folder: epath.Path, splits: Splits) -> Iterator[Input
     sources: list[Source] = list(on_text)
     if predicted:
         name = f"{', '.join(source_names(config.teacher))} (teacher)"
-        sources.insert(0, Predictions.beyond(annotated, predicted, name))
+        sources.insert(0, Predictions.beyond(annotated, predicted, name, run.rules))
     with contextlib.ExitStack() as stack:
         hosts.on_primary(lambda: workdir.lock(folder, until=stack))
         hosts.on_primary(lambda: _claim(folder, run, models))

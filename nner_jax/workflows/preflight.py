@@ -19,10 +19,8 @@ from nner_jax.config import Config
 from nner_jax.config.loading import Command
 from nner_jax.core.errors import InputError
 from nner_jax.devices.mesh import by_rows, mesh_of, replicated
-from nner_jax.devices.platform import Platform
 from nner_jax.inference.predictor import predict_step
 from nner_jax.nn.network import Thresholds
-from nner_jax.training.batch_size import with_slots
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
 from nner_jax.workflows.job import begun
@@ -53,7 +51,6 @@ def check(config: Config, topology: str) -> Iterator[str]:
             f"cannot describe the TPU topology {topology} ({str(error)[:200]}). It needs a name "
             "such as v5e:4x4, and the extra `tpu`, best in an environment of its own."
         ) from error
-    config = with_slots(config, Platform.of(mesh, config.encoder).training_slots)
     with (
         tempfile.TemporaryDirectory() as folder,
         begun(config, epath.Path(folder), Command()) as job,

@@ -1,5 +1,6 @@
 """The command `pretrain`: word vectors from plain text, and then an encoder."""
 
+import functools
 import logging
 from dataclasses import replace
 
@@ -7,17 +8,21 @@ from etils import epath
 
 from nner_jax.config import Config, LstmConfig
 from nner_jax.config.loading import Command
-from nner_jax.config.schema import SPLITS
+from nner_jax.config.schema import AUTO, SPLITS
 from nner_jax.core.errors import InputError
 from nner_jax.devices import hosts
 from nner_jax.nn.pretrained.counting import learn_vectors
 from nner_jax.nn.pretrained.vector_files import to_word2vec
+from nner_jax.sources.copies import PLAIN_RULES
 from nner_jax.sources.plain_text import PlainText
+from nner_jax.sources.privacy import is_public
 from nner_jax.sources.splits import Splits, read_entries
 from nner_jax.storage.workdir import SHARDS
 from nner_jax.system.atomic import write_whole
+from nner_jax.text.widespread import widespread_words
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.loop import fit
+from nner_jax.workflows.job import write_card
 from nner_jax.workflows.opening import opened, run_in
 
 log = logging.getLogger(__name__)
@@ -28,6 +33,8 @@ USUAL_WORDS = 40_000
 def pretrain(config: Config, folder: epath.Path, command: Command = Command()) -> None:
     """The sentences of any annotated splits in `config` are only left out of the text."""
     run = run_in(folder, config, command)
+    if run.config.init_from == AUTO:  # The text is to be the start.
+        run = run._replace(config=replace(run.config, init_from=""))
     config = run.config
     _check(config)
     left_out = []
@@ -35,16 +42,13 @@ def pretrain(config: Config, folder: epath.Path, command: Command = Command()) -
         left_out += read_entries(getattr(config.data, split), f"data.{split}", config.data)
     with opened(run, folder, Splits([], [], left_out)) as (initial, sources):
         encoder = config.encoder
-        if not isinstance(encoder, LstmConfig) or initial or encoder.vectors:
-            fit(Experiment(config, sources, initial, run.rules), folder)
-            return
-        vectors = _counted_vectors(PlainText(config.data, folder / SHARDS), encoder)
-        from_file = replace(config, encoder=replace(encoder, vectors=str(vectors)))
-        experiment = Experiment(from_file, sources, initial, run.rules)
-        # The model does not depend on where its workdir lay.
-        network = experiment.network
-        experiment.network = network.clone(encoder=network.encoder.clone(config=encoder))
+        if isinstance(encoder, LstmConfig) and not (initial or encoder.vectors):
+            text = PlainText(config.data, folder / SHARDS)
+            vectors = _counted_vectors(text, encoder, is_public(config))
+            config = replace(config, encoder=replace(encoder, vectors=str(vectors)))
+        experiment = Experiment(config, sources, initial, run.rules)
         fit(experiment, folder)
+        hosts.on_primary(lambda: write_card(folder, experiment.form.labels.names, {}, config))
 
 
 def _check(config: Config) -> None:
@@ -58,7 +62,7 @@ def _check(config: Config) -> None:
         raise InputError("config: keep_labels and data.folds are for train, and not for pretrain.")
 
 
-def _counted_vectors(text: PlainText, config: LstmConfig) -> epath.Path:
+def _counted_vectors(text: PlainText, config: LstmConfig, is_public: bool) -> epath.Path:
     """The file of the text's word vectors, which is written once."""
     path = text.folder / "vectors.bin"
 
@@ -66,7 +70,9 @@ def _counted_vectors(text: PlainText, config: LstmConfig) -> epath.Path:
         if not path.exists():
             log.info("Learning word vectors")
             most = config.extra_words or USUAL_WORDS
-            words, vectors = learn_vectors(text.words, most, config.word_size, config.lowercase)
+            listable = None if is_public else widespread_words(text.as_given(), PLAIN_RULES)
+            read = functools.partial(text.words, listable)
+            words, vectors = learn_vectors(read, most, config.word_size, config.lowercase)
             write_whole(path, to_word2vec(words, vectors))
 
     hosts.on_primary(write_if_missing)

@@ -15,13 +15,11 @@ from nner_jax.evaluation.judging import judge, score
 from nner_jax.evaluation.thresholds import curve_of, recognise_all
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.scoring import Report, Scorer
-from nner_jax.storage.card import model_card
-from nner_jax.storage.model_folder import CARD
-from nner_jax.storage.workdir import MODEL, RESULTS
+from nner_jax.storage.workdir import RESULTS
 from nner_jax.system.atomic import write_whole
 from nner_jax.training.loop import fit
 from nner_jax.workflows import advice
-from nner_jax.workflows.job import Job, begun, exported
+from nner_jax.workflows.job import Job, begun, exported, write_card
 from nner_jax.workflows.leaks import count_leaks
 
 log = logging.getLogger(__name__)
@@ -35,7 +33,7 @@ def train(
     """Trains, or resumes, and returns the reports of the model as it was exported."""
     with begun(config, folder, command) as job:
         splits = job.splits
-        for line in advice.before_training(splits, job.inputs.sources, job.config.data):
+        for line in advice.before_training(splits, job.inputs.sources):
             log.warning("%s", line)
         leaks = count_leaks(job)
         dev = None
@@ -58,7 +56,7 @@ def train(
                 report["leaks"] = leaks[split]
         for line in advice.after_training(job.config, splits, model, dev):
             log.warning("%s", line)
-        hosts.on_primary(lambda: _write_results(folder, model, results))
+        hosts.on_primary(lambda: _write_results(job, model, results))
     return results
 
 
@@ -83,6 +81,6 @@ def _cross_validate(job: Job) -> Report:
     return pooled.report() | {"folds": len(job.folds)}
 
 
-def _write_results(folder: epath.Path, model: Pipeline, results: Results) -> None:
-    write_whole(folder / RESULTS, json.dumps(results, indent=2).encode())
-    write_whole(folder / MODEL / CARD, model_card(model.labels, results).encode(errors="replace"))
+def _write_results(job: Job, model: Pipeline, results: Results) -> None:
+    write_whole(job.folder / RESULTS, json.dumps(results, indent=2).encode())
+    write_card(job.folder, model.labels, results, job.config)

@@ -1,6 +1,7 @@
 """What a transformer is shown: the tokeniser's own pieces, and neighbouring sentences."""
 
 import dataclasses
+import pickle
 
 import numpy as np
 import pytest
@@ -59,11 +60,6 @@ def test_pieces_are_those_of_the_text_and_a_word_has_all_that_touch_it(name, par
                 assert (slot in own) == (start < span[1] and end > span[0])
 
 
-def test_a_special_token_in_the_text_is_text():
-    _, batch = shown(LEXICONS["like RoBERTa"], [whole("a </s> b")])
-    assert (batch.inputs["pieces"] == 1).sum() == 1
-
-
 def test_an_old_model_splits_each_word_alone():
     lexicon = dataclasses.replace(LEXICONS["like RoBERTa"], from_text=False)
     tight, spaced = (shown(lexicon, [whole(x)])[1].inputs for x in ("IL-2", "IL - 2"))
@@ -80,3 +76,10 @@ def test_context_joins_sentences_of_one_document_and_no_span_crosses_them():
     assert examples.passages.first[-1] == 30
     assert batch.segments[batch.segments > 0].tolist() == list(range(1, 32))
     assert batch.inputs["segments"].max() == len(examples.passages.first)
+
+
+def test_a_special_token_in_the_text_is_text_also_in_a_worker():
+    lexicon = trained_on_text(pre_tokenizers.ByteLevel(add_prefix_space=False))
+    for copy in (lexicon, pickle.loads(pickle.dumps(lexicon))):
+        _, batch = shown(copy, [whole("a </s> b")])
+        assert (batch.inputs["pieces"] == 1).sum() == 1

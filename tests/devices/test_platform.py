@@ -1,9 +1,7 @@
 """What an accelerator would run, traced and run on a CPU."""
 
 import dataclasses
-import json
 import re
-import shutil
 from types import SimpleNamespace
 
 import jax
@@ -50,17 +48,6 @@ def test_eight_bits_are_only_for_a_cpu_that_predicts_from_an_lstm():
     assert OF(mesh("cpu"), LstmConfig(precision="float32"), predicts=True).bits == 32
     assert OF(mesh("cpu"), TransformerConfig(precision="auto"), predicts=True).bits == 32
     assert OF(mesh("tpu"), LstmConfig(), predicts=True).bits == 16
-
-
-def test_batches_grow_with_accelerators_and_not_with_cpus():
-    def slots(kind, size, encoder):
-        return OF(mesh(kind, size), encoder).training_slots
-
-    assert [slots("tpu", n, LstmConfig()) for n in (1, 2, 256)] == [4096, 8192, 16_384]
-    assert [slots("gpu", n, TransformerConfig()) for n in (1, 8)] == [1024, 8192]
-    assert slots("cpu", 8, LstmConfig()) == 1024
-    gpus = (mesh("gpu", compute_capability=x) for x in ("7.5", "8.0", "12.0", "gfx942"))
-    assert [OF(x, TransformerConfig()).has_cudnn for x in gpus] == [False, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -138,11 +125,14 @@ def test_fused_attention_is_asked_for_what_ours_computes(monkeypatch):
     assert asked == ["cudnn"]
 
 
-def test_a_resumed_run_keeps_its_batch(trained, corpus, tmp_path, monkeypatch):
+def test_only_recent_gpus_get_fused_attention():
+    gpus = (mesh("gpu", compute_capability=x) for x in ("7.5", "8.0", "12.0", "gfx942"))
+    assert [OF(x, TransformerConfig()).has_cudnn for x in gpus] == [False, True, True, False]
+
+
+def test_an_accelerator_trains_on_the_batch_that_the_configs_are_tuned_for(
+    corpus, tmp_path, monkeypatch
+):
     as_on_a_tpu(monkeypatch)
-    for name, slots in {"resumed": 1024, "new": 4096}.items():
-        if name == "resumed":
-            shutil.copytree(trained, tmp_path / name)
-        with begun(resolve(helpers.tiny_config(corpus), {}), as_path(tmp_path / name), Command()):
-            saved = json.loads((tmp_path / name / "run.json").read_text())
-        assert saved["config"]["batch"]["slots"] == slots
+    with begun(resolve(helpers.tiny_config(corpus), {}), as_path(tmp_path), Command()) as job:
+        assert job.config.batch.slots == 1024

@@ -13,7 +13,8 @@ CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/expected.j
 def test_case(case, cli):
     wanted = json.loads((case / "expected.json").read_text("utf-8"))
     command = "predict" if wanted.get("predict") or "texts" in wanted else "convert"
-    status, out, err = cli(command, f"--input={next(case.glob('input*'))}")
+    model = ["--model=genia"] if command == "predict" else []
+    status, out, err = cli(command, *model, f"--input={next(case.glob('input*'))}")
     if "error" in wanted:
         words = wanted["error"]
         assert status == 2

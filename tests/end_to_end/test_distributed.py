@@ -117,3 +117,34 @@ def test_predict_uses_all_local_devices(trained, corpus):
         for line in out.splitlines()
     ]
     assert found == helpers.keys(nner_jax.read(corpus))
+
+
+def test_a_host_that_loads_for_long_is_waited_for(corpus, tmp_path):
+    slow = """
+import time, nner_jax.workflows.job as job
+load = job.load_splits
+job.load_splits = lambda *given: time.sleep(35) or load(*given)
+"""
+    flags = short_config(corpus, tmp_path), f"--workdir={tmp_path / 'run'}"
+    for host in start_hosts(*flags, preludes=("", slow)):
+        finish(host)
+
+
+@pytest.mark.parametrize("refusing", [0, 1])
+@pytest.mark.parametrize("moment", ["reading", "training"])
+def test_a_mistake_on_one_host_ends_all_with_its_message(moment, refusing, corpus, tmp_path):
+    mistakes = {
+        "reading": "import sys\nsys.argv.append('--config.data.test=absent.jsonl')",
+        "training": """
+from nner_jax import read
+from nner_jax.training.experiment import Experiment
+batch = Experiment.batch
+Experiment.batch = lambda self, step: batch(self, step) if step < 2 else read("absent.jsonl")
+""",
+    }
+    preludes = [mistakes[moment] if host == refusing else "" for host in range(2)]
+    flags = short_config(corpus, tmp_path), f"--workdir={tmp_path / 'run'}"
+    for host in start_hosts(*flags, preludes=preludes):
+        _, err = finish(host, 2)
+        assert "nner-jax: absent.jsonl: no such file" in err
+        assert "Traceback" not in err

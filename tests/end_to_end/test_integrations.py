@@ -13,6 +13,7 @@ import spacy
 
 import nner_jax
 from nner_jax.cli import parsing
+from nner_jax.pipeline.model import pipeline_of
 from tests import helpers
 from tests.helpers import ROOT, documents, keys, write_corpus
 from tests.processes import finish, start
@@ -40,9 +41,15 @@ def test_the_spacy_pipe(trained, tmp_path, caplog):
     assert "'IL-2' cuts a token" in caplog.text
 
 
-def test_a_model_can_be_pickled(trained):
+def test_a_model_can_be_pickled(trained, tmp_path):
     model = nner_jax.load(trained)
-    assert pickle.loads(content := pickle.dumps(model)) is pickle.loads(content) is not model
+    content = pickle.dumps(model)
+    first, second = pickle.loads(content), pickle.loads(content)
+    assert pipeline_of(first) is pipeline_of(second)  # So it is compiled once.
+    first.threshold = 1
+    assert second.threshold == pickle.loads(content).threshold == model.threshold
+    second.save(tmp_path)
+    assert (tmp_path / "README.md").read_text() == (trained / "model/README.md").read_text()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert pool.submit(model.predict, documents()).result() == model.predict(documents())
 

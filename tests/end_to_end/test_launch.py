@@ -92,3 +92,18 @@ def test_a_failed_install_leaves_no_environment(run, tmp_path):
     uv.chmod(0o755)
     run(ROOT / "launch/local.sh", "--help", NNER_VENV=str(tmp_path / "new"), status=1)
     assert not (tmp_path / "new").exists()
+
+
+def test_slurm_keeps_sigterm_from_srun_and_waits_for_the_save(run, tmp_path):
+    """The stand-ins act as Slurm does: srun would die of the signal, and its task saves."""
+    scripts = {
+        "srun": "touch begun; until [ -e signalled ]; do sleep 0.05; done; touch saved; exit 143",
+        "scancel": 'echo "$@" > signalled',
+    }
+    for name, script in scripts.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    job = f"{ROOT}/launch/slurm.sh & until [ -e begun ]; do sleep 0.05; done; kill $!; wait $!"
+    run("sh", "-c", job, status=143, SLURM_SUBMIT_DIR=str(tmp_path / "nner-jax"), SLURM_JOB_ID="7")
+    assert (tmp_path / "signalled").read_text() == "--signal=TERM 7\n"
+    assert (tmp_path / "saved").exists()

@@ -52,6 +52,10 @@ def test_the_page_draws_nested_entities_and_keeps_markup_as_text(url, browser):
     page.fill("#text", text := f"😀 <img src=x>.\n\n{documents()[0].text}")
     expect(page.locator("#view [data-label=DNA] [data-label=protein]").last).to_contain_text("IL")
     assert (page.text_content("#view .text"), page.locator("img").count()) == (text, 0)
+    with page.expect_request("**/view") as asked:
+        page.press("#text", "End")
+        page.type("#text", " ")
+    assert asked.value.post_data_json["threshold"] is None  # Each model keeps its own.
     page.fill("#threshold", "1")
     expect(page.locator("#view [data-label]")).to_have_count(0)
     page.goto(f"{url}health")

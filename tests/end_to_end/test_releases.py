@@ -51,7 +51,7 @@ def test_a_model_predicts_what_it_did_and_so_does_its_copy(name, tmp_path):
     [
         ("version_1/lstm_rbm", 240, 250, 0.5),  # That release drew its dropout otherwise.
         ("version_2/taught", 20, 30, 0.3),  # That one learned from a teacher otherwise.
-        ("version_3/evaluated", 31, 40, 1e-3),
+        ("version_3/evaluated", 31, 40, 0.03),  # The last mean now lacks step 31.
         ("version_3/unevaluated", 21, 40, 1e-3),
     ],
 )

@@ -17,6 +17,7 @@ SMALL = {
     **{"encoder.affix_size": 4, "head.hidden_size": 24, "batch.rows": 3, "batch.row_length": 16},
     **{"train.max_steps": 60, "train.learning_rate": 0.02, "train.checkpoint_every": 20},
     "train.log_every": 20,
+    "public_data": True,
 }
 
 

@@ -12,11 +12,11 @@ def model(trained):
 
 
 def test_entities_out_of_reach_are_counted_and_scored(model):
-    spans = [(0, 2, "DNA"), (4, 8, "virus"), (0, 23, "DNA"), (29, 38, "cell")]
+    spans = [(0, 2, "DNA"), (4, 8, "virus"), (0, 34, "DNA"), (29, 38, "cell")]
     gold = document("The IL-2 gene is active in T cells. We saw it.", *spans, discontinuous=2)
     report = nner_jax.evaluate([gold], model)
     assert set(report["out_of_reach"].values()) == {1}
-    assert (report["gold"], report["correct"], report["discontinuous"]) == (4, 0, 2)
+    assert (report["gold"], report["correct"], report["discontinuous"]) == (6, 0, 2)
 
 
 def test_the_curve_is_what_each_threshold_gives(data_dir):

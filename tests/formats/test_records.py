@@ -187,7 +187,8 @@ def test_other_shapes(tmp_path, record):
 def test_spans_that_give_no_entity_are_an_error_but_not_for_predict(tmp_path, record, key):
     with pytest.raises(InputError, match=f'no entity was read.* "{key}'):
         read(tmp_path, json.dumps(record))
-    assert len(read(tmp_path, json.dumps(record), purpose="texts")[0]) == ("answer" not in record)
+    if "answer" not in record:  # A rejected record is no document at all.
+        assert len(read(tmp_path, json.dumps(record), purpose="texts")[0]) == 1
 
 
 def test_fields_that_only_resemble_spans_pass_through(tmp_path):

@@ -67,13 +67,20 @@ def test_a_table_has_a_row_for_each_entity(cli, tmp_path, ending):
     assert "which have no row: 1" in err
     if ending == "parquet":
         pandas.testing.assert_frame_equal(pandas.read_parquet(output), nner_jax.to_frame(SCORED))
-        assert nner_jax.to_frame(SCORED).values.tolist()[1] == ["007", 7, 11, "@X", "=1+1", 0.25]
+        assert nner_jax.to_frame(SCORED).values.tolist()[1][:6] == [
+            "007",
+            7,
+            11,
+            "@X",
+            "=1+1",
+            0.25,
+        ]
         return
     with output.open(newline="", encoding="utf-8-sig") as stream:
         assert list(csv.reader(stream, delimiter="," if ending == "csv" else "\t")) == [
-            ["id", "start", "end", "label", "text", "score"],
-            ["007", "3", "5", "LOC", "北京", "0.5"],
-            ["007", "7", "11", "'@X", "'=1+1", "0.25"],
+            ["id", "start", "end", "label", "text", "score", "kb_id"],
+            ["007", "3", "5", "LOC", "北京", "0.5", ""],
+            ["007", "7", "11", "'@X", "'=1+1", "0.25", ""],
         ]
 
 

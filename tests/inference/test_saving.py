@@ -5,7 +5,7 @@ import jax
 import pytest
 
 import nner_jax
-from benchmarks.recipes.building import compacted
+from benchmarks.recipes.compacting import compacted
 from nner_jax.storage import model_folder
 from nner_jax.system.paths import as_path
 from tests.helpers import documents, keys, weights

@@ -7,7 +7,7 @@ from nner_jax import Document, InputError
 from nner_jax.batching.affixes import CASELESS, hash_affixes
 from nner_jax.config import LstmConfig
 from nner_jax.nn.pretrained.counting import fit_guesses, learn_vectors
-from nner_jax.nn.pretrained.vectors import initial_vectors
+from nner_jax.nn.pretrained.vectors import Wanted, initial_vectors
 from nner_jax.text.words import split_documents
 from tests.helpers import OLD_BERT
 from tests.networks import predictor_of
@@ -28,10 +28,10 @@ FILES = {
 def test_word_vectors_from_our_models(trained):
     old = predictor_of(trained)
     row = 1 + old.network.encoder.lexicon.words.index("gene")
-    _, table = initial_vectors(LstmConfig(vectors=str(trained)), ["absent", "gene"])
+    _, table = vectors_for(LstmConfig(vectors=str(trained)), ["absent", "gene"])
     np.testing.assert_allclose(table[2], 0.25 * old.variables["params"]["encoder"]["words"][row])
     config = LstmConfig(vectors=str(OLD_BERT), word_size=8)
-    _, table = initial_vectors(config, ["gene", "-", "gene-"])
+    _, table = vectors_for(config, ["gene", "-", "gene-"])
     np.testing.assert_allclose(table[3], table[1:3].mean(axis=0), atol=1e-6)
 
 
@@ -59,7 +59,7 @@ def test_an_unknown_word_is_guessed_from_known_ones_of_its_kind():
 def load(tmp_path, content, **settings):
     (tmp_path / "vectors").write_bytes(content)
     config = LstmConfig(vectors=str(tmp_path / "vectors"), **settings)
-    return initial_vectors(config, ["gene", "the", "absent"])
+    return vectors_for(config, ["gene", "the", "absent"])
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -95,9 +95,7 @@ def test_bad_vector_files(tmp_path, content, message):
 
 
 def test_a_word_from_a_piece_table_is_the_mean_of_its_pieces(tiny_bert):
-    _, table = initial_vectors(
-        LstmConfig(vectors=str(tiny_bert), word_size=8), ["gene", "-", "gene-"]
-    )
+    _, table = vectors_for(LstmConfig(vectors=str(tiny_bert), word_size=8), ["gene", "-", "gene-"])
     assert table.shape == (4, 8)
     np.testing.assert_allclose(table[3], table[1:3].mean(axis=0), atol=1e-6)
     assert table[1:].std() == pytest.approx(0.3)
@@ -105,13 +103,17 @@ def test_a_word_from_a_piece_table_is_the_mean_of_its_pieces(tiny_bert):
 
 def test_extra_words_are_whole_pieces_of_the_source(tiny_bert):
     config = LstmConfig(vectors=str(tiny_bert), word_size=8, extra_words=3)
-    words, table = initial_vectors(config, ["the", "x1"])
+    words, table = vectors_for(config, ["the", "x1"])
     assert (words, len(table)) == (["the", "x1", "gene", "cell"], 5)
 
 
 def test_vectors_of_another_language_get_a_warning(tiny_bert, caplog):
     config = LstmConfig(vectors=str(tiny_bert), word_size=4)
-    initial_vectors(config, ["the", "gene", "cell"])
+    vectors_for(config, ["the", "gene", "cell"])
     assert not caplog.text
-    initial_vectors(config, [*"猫犬馬米", "gene"])
+    vectors_for(config, [*"猫犬馬米", "gene"])
     assert "knows only 1 of the text's 5 commonest words" in caplog.text
+
+
+def vectors_for(config, words):
+    return initial_vectors(config, Wanted(words, words, config.extra_words))

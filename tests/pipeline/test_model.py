@@ -13,7 +13,7 @@ def test_a_trained_folder_has_a_card_without_paths_and_a_copy_keeps_it(trained, 
     assert ("pytest" in card, "IL-2" in card) == (False, False)
     nner_jax.load(trained).save(tmp_path / "copy")
     assert (tmp_path / "copy/README.md").read_text() == card
-    assert r"\<b\>a \[b\]" in model_card(["<b>a\n[b]"], {})
+    assert r"\<b\>a \[b\]" in model_card(["<b>a\n[b]"], {}, "")
 
 
 @pytest.mark.parametrize(
@@ -39,12 +39,6 @@ def test_a_trained_folder_has_a_card_without_paths_and_a_copy_keeps_it(trained, 
 def test_a_wrong_type_is_an_input_error(trained, call, message):
     with pytest.raises(InputError, match=message):
         call(nner_jax.load(trained))
-
-
-def test_a_column_is_its_texts(trained):
-    assert named(nner_jax.load(trained).predict(pandas.Series(["Tax"], [7]))) == [
-        [("Tax", "protein")]
-    ]
 
 
 @pytest.fixture(scope="module")
@@ -107,3 +101,9 @@ def test_a_saved_copy_can_have_another_threshold(trained, tmp_path):
         model.save(tmp_path)
     with pytest.raises(InputError, match="threshold is 2"):
         model.save(tmp_path / "other", threshold=2)
+
+
+def test_results_join_back_on_a_frames_index(trained):
+    frame = pandas.DataFrame({"text": ["We saw no change.", "Tax"], "year": [1, 2]}, index=[40, 7])
+    entities = nner_jax.to_frame(nner_jax.load(trained).predict(frame.text))
+    assert entities.join(frame.year, on="id")[["text", "year"]].values.tolist() == [["Tax", 2]]

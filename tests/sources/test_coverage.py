@@ -9,7 +9,6 @@ import pytest
 import nner_jax
 from nner_jax import Document, InputError
 from nner_jax.batching import Labels
-from nner_jax.cli import parsing
 from nner_jax.config import resolve
 from nner_jax.core.coverage import Coverage, coverage_of
 from nner_jax.sources.annotations import Annotations
@@ -18,7 +17,6 @@ from nner_jax.sources.holdout import folds_of
 from nner_jax.sources.label_set import UNMARKED, UNMARKED_INSIDE, LabelSet
 from nner_jax.sources.splits import load_splits
 from nner_jax.training.experiment import Experiment
-from nner_jax.workflows import advice
 from tests import helpers
 from tests.helpers import documents, keys, named
 
@@ -86,16 +84,6 @@ def test_partial_documents_are_not_held_out_and_coverages_outlast_a_split():
     for kept, held in [(splits.train, splits.dev), *folds_of([*splits.train, *splits.dev], 3, 0)]:
         assert {coverage_of(each) for each in held} == {Coverage(labels=("PER",))}
         assert sum(coverage_of(each).partial for each in kept) == len(documents())
-
-
-def test_the_warning_of_an_absent_label_shows_a_mapping_that_silences_it(tmp_path):
-    food = helpers.write_corpus(tmp_path / "a.jsonl", documents(["Ann had [FOOD tea] ."] * 9))
-    both = helpers.write_corpus(tmp_path / "b.jsonl", documents(MEALS))
-    (said,) = advice.uncovered_labels(resolve("custom", {"data.train": [food, both]}).data)
-    assert said.startswith(f"{food} has no PER")
-    flag = said.rpartition("give it as ")[2].replace("'", "")
-    _, given = parsing.parse(["--config=custom", flag, f"--config.data.train={both}"])
-    assert not list(advice.uncovered_labels(resolve("custom", given["overrides"]).data))
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_training_data_may_be_several_paths_and_documents(corpus, tmp_path):
     )
     mixed = {"data.train": [corpus, *documents(LINES[:3])]}
     for overrides in (given["overrides"], mixed):
-        splits = load_splits(resolve("custom", overrides | {"data.dev": corpus}).data, 0)
+        splits = load_splits(resolve("custom", overrides | {"data.dev": helpers.DEV}).data, 0)
         assert named(splits.train) == named(documents() + documents(LINES[:3]))
     wrong = Document("ab", (Entity(0, 5, "X", "ab"),))
     for train, message in [([corpus, wrong], r"data.train\[1\]: .* outside"), ([5], "holds 5")]:

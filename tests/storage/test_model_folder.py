@@ -1,6 +1,6 @@
 import numpy as np
 
-from benchmarks.recipes.building import compacted
+from benchmarks.recipes.compacting import compacted
 from nner_jax.storage import model_folder
 from nner_jax.system.paths import as_path
 

@@ -75,7 +75,7 @@ def test_a_url_is_one_token_unless_training_entities_lie_in_one():
     ]
     assert "".join(free) == "Sh,oa."
     assert TextRules.of(documents(["See [U https://a.org/x]."])).whole_urls
-    assert not TextRules.of(documents(["See https://[D a.org]/x."])).whole_urls
+    assert not TextRules.of(documents(["See https://[D a.org]/x."] * 2)).whole_urls
 
 
 def test_a_script_is_read_letter_by_letter_if_its_entities_end_inside_words():

@@ -87,7 +87,7 @@ def test_rules_change_what_a_model_reads_and_no_offset():
     assert " ".join(new.spellings[form] for form in new.forms[:5]) == "Use TNF - alpha and"
     assert (new.starts[:2].tolist(), len(new.forms), len(new.sentence_edges)) == ([3, 7], 11, 3)
     assert (old.spellings[4], len(old.forms), len(old.sentence_edges)) == ("α", 13, 2)
-    assert not TextRules.of([document("I ❤️ NY", (0, 7, "SLOGAN"))]).skip_emoji
+    assert not TextRules.of([document("I ❤️ NY", (0, 7, "SLOGAN"))] * 2).skip_emoji
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,9 @@ def test_markdown_is_read_as_the_text_that_it_shows(text, seen):
     assert found == split_words(seen)[0]
 
 
-def test_marks_stay_for_a_model_whose_entities_begin_with_them():
-    assert not TextRules.of([document("call __init__ now", (5, 13, "name"))]).skip_markup
-    assert TextRules.of([document("call __init__ now", (7, 11, "name"))]).skip_markup
+def test_marks_stay_for_a_model_whose_entities_often_begin_with_them():
+    odd = document("call __init__ now", (5, 13, "name"))
+    usual = document("call __init__ now", (7, 11, "name"))
+    assert not TextRules.of([odd] * 3 + [usual] * 20).skip_markup
+    assert TextRules.of([odd, usual]).skip_markup
+    assert TextRules.of([odd] * 3 + [usual] * 200).skip_markup

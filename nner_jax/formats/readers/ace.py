@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from nner_jax.core.document import Document, Span
-from nner_jax.formats.checks import Source, from_text, whole_number
+from nner_jax.formats.checks import Source, from_text, passed_over, whole_number
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.streams.text import Text
@@ -56,7 +56,11 @@ def read_ace(sgm: Text, annotations: Sequence[Text], reading: Reading) -> Docume
     text = sgml.text
     mentions = []
     mismatched = 0
-    for entity in parse_xml(apf).iterfind("document/entity"):
+    root = parse_xml(apf)
+    for kind in ("relation", "event"):
+        for _ in root.iterfind(f"document/{kind}"):
+            source.note(passed_over(kind))
+    for entity in root.iterfind("document/entity"):
         for mention in entity.iterfind("entity_mention"):
             extent = mention.find("extent/charseq")
             if extent is None:

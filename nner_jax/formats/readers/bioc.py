@@ -22,7 +22,12 @@ def read_bioc(text: Text, reading: Reading) -> Iterator[Document | Copy]:
 def _record(document: Element) -> Record:
     passages = list(map(_passage, document.iterfind("passage")))
     annotations = list(map(_annotation, document.iter("annotation")))
-    return {"id": document.findtext("id"), "passages": passages, "annotations": annotations}
+    return {
+        "id": document.findtext("id"),
+        "passages": passages,
+        "annotations": annotations,
+        "relations": [relation.get("id") for relation in document.iter("relation")],
+    }
 
 
 def _passage(element: Element) -> Record:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
-from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.checks import Source, from_text, passed_over
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.streams.text import Text
@@ -17,6 +17,7 @@ NO_BASE = "kb_id:"  # brat wants the name of a knowledge base before each id.
 _SPAN = r"\d{1,12}[ \t]+\d{1,12}"
 _ENTITY = re.compile(rf"(T\S*)\s+(\S+)\s+({_SPAN}(?: ?; ?{_SPAN})*)(?:\s+(.*))?")
 _OTHER_KINDS = re.compile(r"([REAMN]\d+|#\S*|\*)(\s|$)")
+_LINK = re.compile(r"([RE](?=\d)|\*)")
 _EVENT = re.compile(r"E\d+\s+\S+:(T\S*)")
 _REFERENCE = re.compile(r"N\d+\s+\S+\s+(T\S*)\s+(\S+)")
 
@@ -31,13 +32,15 @@ def read_brat(text: Text, annotations: Sequence[Text], reading: Reading) -> Docu
     ]
     triggers = set()
     ids = defaultdict(list)
-    for _, line in lines:
+    for place, line in lines:
+        if kind := _LINK.match(line):
+            reading.notes.add(passed_over("event" if kind[1] == "E" else "relation"), place)
         if event := _EVENT.match(line):
             triggers.add(event[1])
         elif reference := _REFERENCE.match(line):
             ids[reference[1]].append(reference[2].removeprefix(NO_BASE))
     mentions = []
-    discontinuous = 0
+    discontinuous = []
     for place, line in lines:
         if not line or _OTHER_KINDS.match(line):
             continue
@@ -55,7 +58,7 @@ def read_brat(text: Text, annotations: Sequence[Text], reading: Reading) -> Docu
             kb_id = "|".join(ids[name])
             mentions.append(Mention(start, end, label, quoted, place=place, kb_id=kb_id))
         else:
-            discontinuous += 1
+            discontinuous.append(label)
     source = Source(annotations[0].name, text.path.removesuffix(".txt"), reading)
     return from_text(content, mentions, source, discontinuous=discontinuous)
 

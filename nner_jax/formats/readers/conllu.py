@@ -76,7 +76,7 @@ class _Draft:
     tags: list[str] = field(default_factory=list)
     sentences: list[Span] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
-    discontinuous: int = 0
+    discontinuous: list[str] = field(default_factory=list)  # Their labels.
 
     def add(self, words: Sequence[_Word], fields: Sequence[str]) -> None:
         spans = []
@@ -128,7 +128,7 @@ class _Draft:
                 first, values = waiting[name].pop()
                 if part := _PART.search(name):
                     if part[1] == "1":
-                        self.discontinuous += 1
+                        self.discontinuous.append(values[column] if column < len(values) else "")
                 elif column < len(values) and values[column]:
                     yield Mention(first, index + 1, values[column])
                 else:

@@ -65,10 +65,9 @@ def read_mention_lines(text: Text, reading: Reading) -> Iterator[Document]:
         tags = _split(lines[1]) if is_tagged else None
         entries = lines[-1].split("|") if len(lines) > lines_before_mentions else []
         found = [_mention(entry.strip(), inclusive, source) for entry in entries if entry.strip()]
-        mentions = [mention for mention in found if mention]
-        yield from_tokens(
-            [_split(lines[0])], mentions, source, tags, discontinuous=found.count(None)
-        )
+        mentions = [mention for mention in found if isinstance(mention, Mention)]
+        left_out = [label for label in found if isinstance(label, str)]
+        yield from_tokens([_split(lines[0])], mentions, source, tags, discontinuous=left_out)
 
 
 def _cannot_be_prose(blocks: Sequence[_Block], lines: Sequence[str]) -> bool:
@@ -97,12 +96,12 @@ def _split(line: str) -> list[str]:
     return re.findall(r"[^ \t]+", line)
 
 
-def _mention(entry: str, inclusive: bool, source: Source) -> Mention | None:
-    """None if it is discontinuous: further numbers lie after the first two, and are no head."""
+def _mention(entry: str, inclusive: bool, source: Source) -> Mention | str:
+    """Only its label if it is discontinuous: further numbers lie after it, and are no head."""
     found = _MENTION.fullmatch(entry)
     if not found:
         raise source.error(f'{brief(entry)} is no mention. One looks like "0,2 DNA".')
     end = int(found["end"]) + 1 if inclusive else int(found["end"])
     if found["more"] and int(found["more"].split(",")[1]) >= end:
-        return None
+        return found["label"]
     return Mention(int(found["start"]), end, found["label"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import brief
-from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.checks import Source, from_text, passed_over
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import Reading
 from nner_jax.formats.streams.text import Text
@@ -40,7 +40,7 @@ def read_pubtator(text: Text, reading: Reading) -> Iterator[Document]:
         elif passage:
             passages.append(passage[3])
         elif len(cells) > 2 and not cells[1].isdecimal():
-            source.note("relations, passed over")
+            source.note(passed_over("relation"))
         elif len(cells) > 4:
             _, begin, end, quoted, label, kb_id, *_ = [*cells, ""]
             mentions.append(Mention(begin, end, label, quoted, place=source.place, kb_id=kb_id))

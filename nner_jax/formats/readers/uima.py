@@ -8,7 +8,7 @@ from typing import Any
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
-from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.checks import Source, from_text, passed_over
 from nner_jax.formats.fields import Record, field
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.readers.webanno import GRAMMAR, label_feature
@@ -65,7 +65,11 @@ def _document(structures: Sequence[Record], text: Text, reading: Reading) -> Doc
 
 def _layer(name: str, spans: Sequence[Record], source: Source) -> Iterator[Mention]:
     features = list(dict.fromkeys(key for span in spans for key in span if key not in _BOOKKEEPING))
-    if name in GRAMMAR or "Governor" in features or "referenceType" in features:
+    if "Governor" in features or "Dependent" in features:
+        for _ in spans:
+            source.note(passed_over("relation"), name)
+        return
+    if name in GRAMMAR or "referenceType" in features:
         source.note("layers that hold no entities, passed over", name)
         return
     if name == "NamedEntity" and not features:  # It has this feature, though no span sets it.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import brief
-from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.checks import Source, from_text, passed_over
 from nner_jax.formats.offsets import Mention
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, Reading, too_large
 from nner_jax.formats.streams.text import Text
@@ -19,6 +19,7 @@ _ROW = re.compile(
 )
 _STACKED = re.compile(r"(?:\\.|[^\\|])+")
 _SLOT = re.compile(r"(\|ROLE_[^|]*+)(?!\|[^|]*\.)")
+_SOURCE_TOKEN = re.compile(r"\d+-\d+")
 _NUMBERED = re.compile(r"(.*)\[(\d+)\]")
 GRAMMAR = frozenset(
     """Chunk Lemma MorphologicalFeatures POS Paragraph SemArg SemPred Sentence SofaChangeAnnotation
@@ -42,6 +43,7 @@ class _Draft:
         self.parts: list[str] = []
         self.spans: dict[Hashable, Mention] = {}
         self._layers: list[_Layer] = []
+        self._relation_columns: list[int] = []  # Counted from a row's end, once all are declared.
         self._width = 0  # The columns of annotations.
         self._size = 0
         self._sentence = ""
@@ -61,6 +63,11 @@ class _Draft:
         else:
             self._layers.append(_Layer(first, id_column, name))
 
+    def declare_relations(self, declaration: str) -> None:
+        """Their columns follow all others. A layer's last column has the source of each."""
+        width = len(declaration.strip("|").split("|")) - 1
+        self._relation_columns = [column - width for column in self._relation_columns] + [-1]
+
     def add_row(self, line: str, source: Source) -> None:
         row = _ROW.fullmatch(line)
         cells = row["cells"].split("\t") if row else []
@@ -74,6 +81,10 @@ class _Draft:
             self._add_token(row, source)
         for layer in self._layers:
             self._add_annotations(layer, row, cells, source)
+        filled = row["cells"].rstrip().split("\t")
+        for column in self._relation_columns:
+            for _ in _SOURCE_TOKEN.findall("".join(filled[column:][:1])):
+                source.note(passed_over("relation"))
 
     def _add_token(self, row: re.Match[str], source: Source) -> None:
         start, end = int(row["start"]), int(row["end"])
@@ -112,6 +123,8 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Document]:
         of_line = source._replace(place=f"{text.name}:{number}")
         if line.startswith("#T_SP="):
             draft.declare_layer(line.removeprefix("#T_SP=").strip(), of_line)
+        elif line.startswith("#T_RL="):
+            draft.declare_relations(line.strip())
         elif line.strip() and not line.startswith("#"):
             draft.add_row(line, of_line)
     mentions = []

@@ -1,11 +1,13 @@
 """Joins the copies of a text that tools export, one for each annotator or each decision."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from nner_jax.core.document import Document, reading_order
+from nner_jax.core.document import Document
 from nner_jax.formats.checks import Source
+from nner_jax.formats.records.votes import agreed, united
 
 
 class Copy(NamedTuple):
@@ -18,41 +20,39 @@ class Copy(NamedTuple):
     scattered: bool = False  # Copies may be far apart, so it has to wait for the end of the input.
 
 
-def join_copies(found: Iterable[Document | Copy]) -> Iterator[Document]:
-    """The documents in order, each once. Those with scattered copies come last."""
-    scattered: dict[Hashable, Copy] = {}
-    previous: Copy | None = None
-    for item in found:
-        if previous and isinstance(item, Copy) and _key(item) == _key(previous):
-            previous = _joined(previous, item)
-            continue
-        if previous:
-            yield previous.document
-        previous = None
+def join_copies(found: Iterable[tuple[str, Document | Copy]]) -> Iterator[tuple[str, Document]]:
+    """The documents in order, each once and after its origin. Scattered ones come last."""
+    scattered: defaultdict[Hashable, list[tuple[str, Copy]]] = defaultdict(list)
+    adjacent: list[tuple[str, Copy]] = []
+    for origin, item in found:
+        if adjacent and not (isinstance(item, Copy) and _key(item) == _key(adjacent[0][1])):
+            yield _joined(adjacent)
+            adjacent = []
         if not isinstance(item, Copy):
-            yield item
+            yield origin, item
         elif item.scattered:
-            key = _key(item)
-            scattered[key] = _joined(scattered[key], item) if key in scattered else item
+            scattered[_key(item)].append((origin, item))
         else:
-            previous = item
-    if previous:
-        yield previous.document
-    for copy in scattered.values():
-        yield copy.document
+            adjacent.append((origin, item))
+    if adjacent:
+        yield _joined(adjacent)
+    yield from map(_joined, scattered.values())
 
 
 def _key(copy: Copy) -> Hashable:
     return copy.name, copy.document.text
 
 
-def _joined(earlier: Copy, later: Copy) -> Copy:
-    """An empty copy is no evidence that a text has no entities."""
-    old = {entity.key: entity for entity in earlier.document.entities}
-    new = {entity.key: entity for entity in later.document.entities}
-    later.source.note("copies of a text, joined with the first", loses_document=True)
-    if not later.adds_up and old and new and old.keys() != new.keys():
-        later.source.note("copies whose entities differ, of which the last counts")
-    entities = old | new if later.adds_up else new or old
-    ordered = tuple(sorted(entities.values(), key=reading_order))
-    return earlier._replace(document=dataclasses.replace(earlier.document, entities=ordered))
+def _joined(found: Sequence[tuple[str, Copy]]) -> tuple[str, Document]:
+    """A document that several files hold has all of them as its origin."""
+    origin = ", ".join(sorted({origin for origin, _ in found}))
+    first, *later = copies = [copy for _, copy in found]
+    if not later:
+        return origin, first.document
+    for copy in later:
+        copy.source.note("copies of a text, joined with the first", loses_document=True)
+    whole = [copy.document for copy in copies if not copy.adds_up]
+    document = agreed(whole, first.source) if whole else first.document
+    decisions = [copy.document.entities for copy in copies if copy.adds_up]
+    entities = united([document.entities, *decisions])
+    return origin, dataclasses.replace(document, id=first.document.id, entities=tuple(entities))

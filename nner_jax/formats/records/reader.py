@@ -1,28 +1,32 @@
 """Turns the records of one file into documents: their text, their gold spans, and the unit."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 from itertools import count
+from typing import Any
 
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
 from nner_jax.formats import jsonl
-from nner_jax.formats.checks import Source, from_text
+from nner_jax.formats.checks import Source, from_text, passed_over
 from nner_jax.formats.fields import Record, items, list_under
 from nner_jax.formats.offsets import Habits
 from nner_jax.formats.reading import Reading, flag
 from nner_jax.formats.records import texts, tokens, tools
 from nner_jax.formats.records.copies import Copy
 from nner_jax.formats.records.roles import is_span, is_span_like
-from nner_jax.formats.records.shapes import is_record, normalised, unwrapped
+from nner_jax.formats.records.shapes import by_annotator, is_record, normalised, unwrapped
 from nner_jax.formats.records.spans import Path, Spans, is_accepted
 from nner_jax.formats.records.strings import Strings, find_strings, located
 from nner_jax.formats.records.tools import TOOLS
+from nner_jax.formats.records.votes import agreed
 from nner_jax.formats.streams.json_values import Placed, json_records
 from nner_jax.formats.streams.text import Text
 
 _Outline = tuple[object, ...]  # A record's keys, and the types of their values.
 _ID_KEYS = ("id", "doc_key", "sent_id", "orig_id", "doc_id", "ID", "Id")
+_RELATIONS = re.compile(r"(relation|event)(s|_mentions)")
 _PASSED_OVER = "keys with spans that are no gold entities or cannot be read, passed over"
 
 
@@ -66,10 +70,22 @@ class _Reader:
 
     def read(self, record: Record, place: str) -> Document | Copy | None:
         """None if the record is left out."""
+        number = f"{self._id_prefix}{next(self._numbers)}"
+        versions = by_annotator(record)
+        read = [self._read_version(version, place, number) for version in versions]
+        found = [item for item in read if item is not None]
+        if len(found) < 2:
+            return found[0] if found else None
+        source = Source(place, number, self._reading)
+        source.note("tasks with several annotations, settled by their votes")
+        documents = [item.document if isinstance(item, Copy) else item for item in found]
+        document = agreed(documents, source)
+        return found[0]._replace(document=document) if isinstance(found[0], Copy) else document
+
+    def _read_version(self, record: Record, place: str, number: str) -> Document | Copy | None:
         reading = self._reading
         record = normalised(record, reading)
         given_id = self._id(record, place)
-        number = f"{self._id_prefix}{next(self._numbers)}"
         source = Source(place, number if given_id is None else given_id, reading, self._habits)
         strings = Strings([], []) if reading.purpose == "texts" else find_strings(record, source)
         if self._has_broken_answer(record, strings, source):
@@ -89,6 +105,7 @@ class _Reader:
         if spans.used or list not in outline:  # Empty lists tell little of a tool.
             self._tool_by_outline = {outline: tool}
         self._account(spans)
+        _note_relations(record, document, source)
         self.has_entities |= bool(document.entities or document.discontinuous)
         if tool == "prodigy" and "answer" in record:
             is_whole = record.get("_view_id") in ("ner_manual", "spans_manual", "blocks", "review")
@@ -239,6 +256,25 @@ class _Reader:
             for path in spans.unread - spans.used:
                 spans.source.note(_PASSED_OVER, ".".join(path))
                 self.unread.add(path[:2])
+
+
+def _note_relations(record: Record, document: Document, source: Source) -> None:
+    """Counts the relations and events that the document does not carry on."""
+    for holder in (record, *list_under(record, "passages")):
+        for key in holder if isinstance(holder, dict) else ():
+            if (found := _RELATIONS.fullmatch(key)) and key not in document.extra:
+                for _ in range(_count_items(list_under(holder, key), "sentences" in record)):
+                    source.note(passed_over(found[1]))
+    for annotation in list_under(record, "annotations"):
+        for result in list_under(annotation, "result") if isinstance(annotation, dict) else ():
+            if isinstance(result, dict) and result.get("type") == "relation":
+                source.note(passed_over("relation"))
+
+
+def _count_items(items: list[Any], may_be_by_sentence: bool) -> int:
+    if may_be_by_sentence and all(isinstance(item, list) for item in items):
+        return sum(map(len, items))
+    return len(items)
 
 
 def _named(path: Path) -> str:

@@ -1,13 +1,15 @@
 """Finds the records in what wraps them, and rewrites their rarer shapes as the usual ones."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from nner_jax.core.errors import InputError, brief
-from nner_jax.formats.fields import Record, list_under
+from nner_jax.formats.fields import Record, first_item, list_under
 from nner_jax.formats.reading import TEXT_KEYS, Reading
 from nner_jax.formats.records import texts
 from nner_jax.formats.records.roles import TOKEN_LABELS, is_span, is_span_like
+from nner_jax.formats.records.spans import finished_annotations
 from nner_jax.formats.streams.json_values import Placed
 from nner_jax.formats.tags import TAG, is_typed
 
@@ -73,8 +75,6 @@ def normalised(record: Record, reading: Reading) -> Record:
             key = key.lower() if isinstance(value, list) and "text" not in record else key
         elif isinstance(value, dict) and is_span(value):
             value = _by_item(value)
-        elif key.endswith(".responses"):
-            value = _last_submitted(list_under(record, key), list_under(record, f"{key}.status"))
         elif key == "tokens" and _are_entities(value):
             key = "spans" if "spans" not in record else key
         changed[key] = value
@@ -91,14 +91,6 @@ def _by_item(columns: Record) -> Any:
     if None in sizes or len(sizes) > 1:
         return columns
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _last_submitted(responses: list[Any], statuses: list[Any]) -> Any:
-    """Argilla has a response for each annotator."""
-    if statuses:
-        pairs = zip(responses, statuses, strict=False)
-        responses = [response for response, status in pairs if status == "submitted"]
-    return responses[-1] if responses else None
 
 
 def _are_entities(tokens: Any) -> bool:
@@ -124,3 +116,24 @@ def _with_tokens(record: Record) -> Record:
 
 def _begins_with_tag(value: object) -> bool:
     return type(value) is list and len(value) > 0 and (value[0] == "O" or is_typed(value[0]))
+
+
+def by_annotator(record: Record) -> list[Record]:
+    """A record for each annotator of a task of Label Studio or Argilla; or else the record."""
+    for key in ("annotations", "completions"):
+        first = first_item(record, key)
+        if isinstance(first, dict) and "result" in first:
+            finished = finished_annotations(record[key])
+            ground_truth = [annotation for annotation in finished if annotation.get("ground_truth")]
+            return [record | {key: [chosen]} for chosen in ground_truth or finished] or [record]
+    responses = {key: _submitted(record, key) for key in record if key.endswith(".responses")}
+    versions = zip_longest(*responses.values())
+    records = [record | dict(zip(responses, version, strict=True)) for version in versions]
+    return records or [record | dict.fromkeys(responses)]
+
+
+def _submitted(record: Record, key: str) -> list[Any]:
+    responses = list_under(record, key)
+    statuses = list_under(record, f"{key}.status") or ["submitted"] * len(responses)
+    pairs = zip(responses, statuses, strict=False)
+    return [response for response, status in pairs if status == "submitted"]

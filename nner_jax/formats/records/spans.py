@@ -51,7 +51,7 @@ class Spans:
     mentions: list[Mention] = field(default_factory=list)
     sentences: list[int | None] = field(default_factory=list)  # For spans listed by sentence.
     names: list[Any] = field(default_factory=list)
-    discontinuous: int = 0
+    discontinuous: list[str] = field(default_factory=list)  # Their labels.
     are_lists: bool = False  # As [start, end, label], which says nothing of its convention.
     used: set[Path] = field(default_factory=set)
     unread: set[Path] = field(default_factory=set)
@@ -62,7 +62,7 @@ class Spans:
     def clear(self) -> None:
         self.mentions = []
         self.sentences = []
-        self.discontinuous = 0
+        self.discontinuous = []
 
     def quote(self, text: str) -> None:
         """Takes the spans' names for their texts, if those show that the ends are inclusive."""
@@ -109,15 +109,13 @@ class Spans:
                 self.unread.add(path)
 
     def _chosen(self, items: list[Any]) -> list[Any]:
-        """Of Label Studio's annotations the ground truth, or else the last that was finished."""
+        """Of Label Studio's predictions the newest. Its annotations come here one at a time."""
         if not (isinstance(items[0], dict) and "result" in items[0]):
             return items
         finished = finished_annotations(items)
         if len(finished) > 1:
-            kind = "tasks with several annotations, of which the ground truth or last counts"
-            self.source.note(kind)
-        ground_truth = [annotation for annotation in finished if annotation.get("ground_truth")]
-        return (ground_truth or finished)[-1:]
+            self.source.note("tasks with several predictions, of which the last counts")
+        return finished[-1:]
 
     def _read(self, item: Record | list[Any], path: Path, sentence: int | None) -> bool:
         """Takes `item` if it is a span."""
@@ -145,13 +143,13 @@ class Spans:
         return True
 
     def _add(self, stated: _Stated, sentence: int | None) -> None:
-        if len(stated.pieces) > 1:
-            self.discontinuous += 1
-            return
-        ((start, end),) = stated.pieces
+        (start, end), *more_pieces = stated.pieces
         for label in stated.labels:
             if type(label) is int or (self.source.reading.tag_names and is_number(label)):
                 label = name_of(label, self.source)
+            if more_pieces:
+                self.discontinuous.append(str(label))
+                continue
             mention = Mention(start, end, label, stated.text, stated.score, kb_id=stated.kb_id)
             self.mentions.append(mention)
             self.sentences.append(sentence)

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from nner_jax.core.document import Document
@@ -16,20 +16,8 @@ _FORMULA = ("=", "+", "-", "@")
 _ROW_GROUP = 50_000
 
 
-def entity_rows(
-    documents: Iterable[Document], notes: Notes, lead: int | None = _ROW_GROUP
-) -> Iterator[tuple[Any, ...]]:
-    """The header, and the rows. `kb_id` is a column if one of the `lead` first rows has one."""
-    rows = _rows(documents, notes)
-    first = list(islice(rows, lead))
-    width = len(COLUMNS) if any(row[-1] for row in first) else len(COLUMNS) - 1
-    for row in chain([COLUMNS], first, rows):
-        if row is not COLUMNS and any(row[width:]):
-            notes.lose("kb_ids that came too late to get a column", row[0])
-        yield row[:width]
-
-
-def _rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ...]]:
+def entity_rows(documents: Iterable[Document], notes: Notes) -> Iterator[tuple[Any, ...]]:
+    """The cells under `COLUMNS`."""
     for document in documents:
         if not isinstance(document, Document):
             raise InputError(f"documents holds {brief(document)}, but takes only Documents.")
@@ -49,9 +37,8 @@ def write_delimited(
         # Quotes keep "a;=1" in one cell where a spreadsheet divides at semicolons.
         quoting = csv.QUOTE_NONNUMERIC if delimiter == "," else csv.QUOTE_MINIMAL
         writer = csv.writer(stream, delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
-        rows = entity_rows(documents, notes)
-        stream.write(delimiter.join(next(rows)) + "\r\n")
-        writer.writerows(map(_inert, row) for row in rows)
+        stream.write(delimiter.join(COLUMNS) + "\r\n")
+        writer.writerows(map(_inert, row) for row in entity_rows(documents, notes))
 
 
 def _inert(cell: object) -> object:
@@ -67,7 +54,7 @@ def write_parquet(documents: Iterable[Document], output: str, notes: Notes) -> N
         raise InputError("parquet needs a file as --output.")
     kinds = ("string", "int64", "int64", "string", "string", "float64", "string")
     rows = entity_rows(documents, notes)
-    schema = arrow.schema(zip(next(rows), kinds, strict=False))
+    schema = arrow.schema(zip(COLUMNS, kinds, strict=True))
     with (
         replacing(as_path(output)) as scratch,
         scratch.open("wb") as stream,
@@ -86,6 +73,7 @@ def to_frame(documents: Iterable[Document]) -> Any:
     """A pandas DataFrame with a row for each entity: id, start, end, label, text, score, kb_id."""
     pandas = import_extra("pandas", "tables", "to_frame")
     listed = documents if isinstance(documents, Iterable) else [documents]
-    header, *rows = entity_rows(listed, Notes(), None)
-    frame = pandas.DataFrame(rows, columns=header)
+    frame = pandas.DataFrame(list(entity_rows(listed, Notes())), columns=COLUMNS)
+    if frame["kb_id"].isna().all():  # Or its type would depend on whether any entity has one.
+        frame["kb_id"] = frame["label"].where(frame["kb_id"].notna())
     return frame.astype({"start": "int64", "end": "int64", "score": "float64"})

@@ -20,7 +20,7 @@ from nner_jax.nn.encoders.neighbours import NeighbourLoss
 from nner_jax.nn.layers.dropout import Dropout
 from nner_jax.nn.layers.merging import Given, places_in
 from nner_jax.nn.layers.recurrence import BiLstm, LstmWeights, run_lstms
-from nner_jax.nn.pretrained.vectors import initial_vectors, word_storage
+from nner_jax.nn.pretrained.vectors import Wanted, initial_vectors, word_storage
 from nner_jax.text import Words
 
 # Raw text has no tags, so this share of the training rows hides its own.
@@ -36,7 +36,7 @@ class LstmEncoder(Encoder):
         vocabulary = Vocabulary.of(corpus, config.lowercase, config.character_window)
         arrays = {}
         if config.vectors:
-            words, vectors = initial_vectors(config, vocabulary.words)
+            words, vectors = initial_vectors(config, Wanted.of(corpus, vocabulary, config))
             config = dataclasses.replace(config, word_size=vectors.shape[1])
             vocabulary = vocabulary.with_words(words)
             collection, scale = word_storage(config)

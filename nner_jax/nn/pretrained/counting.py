@@ -10,7 +10,10 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from nner_jax.batching.affixes import BUCKETS, CASELESS, hash_affixes
+from nner_jax.batching.vocabulary import listable_counts
+from nner_jax.core.errors import InputError
 from nner_jax.text import Words
+from nner_jax.text.widespread import MANY_DOCUMENTS
 
 CONTEXT_WORDS = 10_000
 MOST_COUNTED = 2_000_000
@@ -37,11 +40,15 @@ def learn_vectors(
     key = str.lower if lowercase else str
     counts: Counter[str] = Counter()
     for part in text():
-        for word, count in zip(part.spellings, np.bincount(part.forms).tolist(), strict=True):
-            counts[key(word)] += count
+        counts.update(listable_counts(part, lowercase))
         if len(counts) > MOST_COUNTED:
             counts = Counter(dict(counts.most_common(MOST_COUNTED // 2)))
     words = [word for word, _ in counts.most_common(most_words)]
+    if not words:
+        raise InputError(
+            f"no word stands in {MANY_DOCUMENTS} documents, and a model lists no rarer one. Give "
+            "more text, or set --config.public_data=true if it holds nothing private."
+        )
     ids = {word: index for index, word in enumerate(words)}
     together = sparse.csr_array((len(words), len(_VIEWS) * CONTEXT_WORDS), dtype=np.float32)
     for part in text():

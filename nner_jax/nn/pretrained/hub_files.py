@@ -116,8 +116,8 @@ def _read_pytorch(path: Path) -> dict[str, np.ndarray]:
         import torch
     except ImportError as error:
         raise InputError(
-            f"{path}: only PyTorch reads this file. Run `pip install '.[torch]'` in the nner-jax "
-            "checkout, or convert it where PyTorch is installed: "
+            f"{path}: only PyTorch reads this file. Install its CPU build, since its CUDA build "
+            "overwrites JAX's NVIDIA libraries. Or convert the file where PyTorch is installed: "
             "transformers.AutoModel.from_pretrained(OLD).save_pretrained(NEW)."
         ) from error
     try:

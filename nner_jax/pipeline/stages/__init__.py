@@ -10,7 +10,7 @@ from nner_jax.core.document import Document
 from nner_jax.pipeline.options import Options
 from nner_jax.pipeline.recognisers import Candidate
 from nner_jax.pipeline.stages.abbreviations import follow_abbreviations
-from nner_jax.pipeline.stages.labels import choose_labels
+from nner_jax.pipeline.stages.labels import choose_labels, rename_labels
 from nner_jax.pipeline.stages.listed_names import add_listed_names
 from nner_jax.pipeline.stages.networks import unite_networks
 from nner_jax.pipeline.stages.overlaps import resolve_overlaps
@@ -20,9 +20,10 @@ Stage = Callable[[Document, list[Candidate], Options], list[Candidate]]
 
 STAGES: tuple[Stage, ...] = (
     apply_threshold,
+    choose_labels,
     resolve_overlaps,
     follow_abbreviations,
     unite_networks,
     add_listed_names,
-    choose_labels,
+    rename_labels,
 )

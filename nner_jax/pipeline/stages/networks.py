@@ -9,12 +9,7 @@ from nner_jax.pipeline.recognisers import Candidate
 def unite_networks(
     document: Document, candidates: list[Candidate], options: Options
 ) -> list[Candidate]:
-    """Each gives only its own labels. They overlap in any way, unless the user asks otherwise."""
-    listed = []
-    found = []
-    for candidate in candidates:
-        if candidate.network is None:
-            listed.append(candidate)
-        elif candidate.label in candidate.network.labels:
-            found.append(candidate)
+    """Those of different networks overlap in any way, unless the user asks otherwise."""
+    listed = [candidate for candidate in candidates if not candidate.network]
+    found = [candidate for candidate in candidates if candidate.network]
     return surest_first(found, options.overlap or "any") + listed

@@ -31,6 +31,8 @@ def version_3_to_4(description: Settings) -> Settings:
         "layout": True,
         "whole_urls": True,
         "scripts": [],
+        "language": "",
+        "only_english": False,
     }
     lexicon = description["lexicon"]
     if description["encoder"]["kind"] == "transformer":

@@ -34,7 +34,8 @@ def version_3_to_4(record: Settings) -> Settings:
     assert models
     if predictions := teacher[models.end() :]:
         corpus["predictions"] = predictions
-    return _step(record, LACKED_BY_3, {"same_release": False}) | {
+    changed = ["same_release", "text_by_share", "span_floor", "guarded_splits"]
+    return _step(record, LACKED_BY_3, dict.fromkeys(changed, False)) | {
         "command": record.get("command", {}),
         "corpus": corpus,
         "models": {"init_from": initial_model, "teacher": models[0].split()[1:]},

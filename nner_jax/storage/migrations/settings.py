@@ -24,6 +24,7 @@ LACKED_BY_2: Lacked = {
     "lstm": {"capitals": 0.0, "open_vocabulary": False, "spelling_dropout": 0.0},
 }
 LACKED_BY_3: Lacked = {
+    "": {"public_data": True},
     "batch": {"slots": 1024},
     "lstm": {"precision": "float32"},
     "transformer": {"precision": "float32"},

@@ -47,8 +47,7 @@ class RbmHead(Head):
     def create(
         cls, config: RbmConfig, label_count: int, corpus: Words, targets: Targets
     ) -> tuple[Head, dict[str, np.ndarray]]:
-        usual = np.quantile(targets.last - targets.first + 1, 0.99, method="inverted_cdf")
-        length = config.max_span_length or min(int(usual), _LONGEST_DEFAULT)
+        length = config.max_span_length or usual_span_length(targets)
         return cls(dataclasses.replace(config, max_span_length=length), label_count), {}
 
     @nn.nowrap
@@ -120,6 +119,12 @@ class RbmHead(Head):
         network = SpanNetwork(self.config, batch.platform, self.label_count + 1, name="spans")
         cells = jnp.zeros((lengths, 0, *vectors.shape[:2]))
         return network(vectors, lengths).transpose(1, 2, 0, 3), cells
+
+
+def usual_span_length(targets: Targets) -> int:
+    """The length in words that holds 99% of the entities."""
+    usual = np.quantile(targets.last - targets.first + 1, 0.99, method="inverted_cdf")
+    return min(int(usual), _LONGEST_DEFAULT)
 
 
 def _undersample(
