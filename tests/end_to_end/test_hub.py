@@ -148,9 +148,7 @@ def test_a_hub_that_does_not_answer(hub):
 def test_a_mistyped_path_is_not_sent_to_the_hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models/mine").mkdir(parents=True)
-    monkeypatch.setattr(
-        "huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("sent"), False
-    )
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("sent"))
     for load in (nner_jax.load, HubModel):
         with pytest.raises(InputError, match="Did you mean models/mine"):
             load("models/mien")

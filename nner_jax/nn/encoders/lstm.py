@@ -91,14 +91,14 @@ class LstmEncoder(Encoder):
         inputs = batch.inputs
         if PREPARED not in inputs:
             vectors = self._embed(inputs, batch.platform, training)
-            vectors = Dropout(config.input_dropout if training else 0)(vectors)
+            vectors = Dropout(config.input_dropout if training else 0.0)(vectors)
         for layer in range(config.layers):
             lstm = self._layer(layer, batch.platform)
             if PREPARED in inputs and layer == 0:
                 vectors = lstm.run(batch.segments, *inputs[PREPARED])
             else:
                 vectors = lstm(vectors, batch.segments)
-            vectors = Dropout(config.output_dropout if training else 0)(vectors)
+            vectors = Dropout(config.output_dropout if training else 0.0)(vectors)
             if layer == 0 and training and config.neighbour_weight:
                 loss = NeighbourLoss(name="neighbours")(vectors, inputs["words"], batch.segments)
                 self.sow("losses", "side_task", config.neighbour_weight * loss)
