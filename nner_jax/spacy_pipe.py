@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
@@ -25,21 +25,27 @@ log = logging.getLogger(__name__)
 
 @Language.factory(
     "nner_jax",
-    default_config={"model": None, "threshold": None, "spans_key": "sc"},
+    default_config={"model": None, "threshold": None, "spans_key": "sc", "labels": None},
     assigns=["doc.spans"],
 )
 def make_pipe(
-    nlp: Language, name: str, model: str | None, threshold: float | None, spans_key: str
+    nlp: Language,
+    name: str,
+    model: str | None,
+    threshold: float | None,
+    spans_key: str,
+    labels: list[str] | None,
 ) -> "NnerPipe":
-    return NnerPipe(model, threshold, spans_key)
+    return NnerPipe(model, spans_key, {"threshold": threshold, "labels": labels})
 
 
 class NnerPipe:
     """Puts a model's entities into a span group of each `Doc`."""
 
-    def __init__(self, model: str | None, threshold: float | None, spans_key: str) -> None:
+    def __init__(self, model: str | None, spans_key: str, options: dict[str, Any]) -> None:
+        """`options` are for `Model.stream`."""
         self._name = model
-        self._threshold = threshold
+        self._options = options
         self._spans_key = spans_key
         self._saved: list[model_folder.Saved] = []
         self._card = b""
@@ -64,7 +70,7 @@ class NnerPipe:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """The model makes its own batches."""
         waiting, read = tee(docs)
-        for found in self._model.stream((doc.text for doc in read), threshold=self._threshold):
+        for found in self._model.stream((doc.text for doc in read), **self._options):
             yield self._annotated(next(waiting), found)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:

@@ -60,7 +60,7 @@ def write_corpus(path, found=None):
     return path
 
 
-def tiny_config(corpus, head="rbm", bert=None):
+def tiny_config(corpus, head="rbm", bert=None, names_bert=None):
     config = defaults(encoder="transformer" if bert else "lstm", head=head)
     config.public_data = True  # So few documents share no word.
     if corpus:
@@ -71,6 +71,8 @@ def tiny_config(corpus, head="rbm", bert=None):
         config.encoder.update(vectors="", word_size=16, hidden_size=16, character_size=4)
         config.encoder.update(input_dropout=0.1, output_dropout=0.1, rare_word_dropout=0.1)
     config.head.hidden_size = 24
+    if head == "named":
+        config.head.update(fixed_labels=True, lstm_size=8, name_model=str(names_bert))
     config.batch.update(rows=3, row_length=64 if bert else 16)
     config.train.update(max_steps=240, eval_every=120, learning_rate=0.006 if bert else 0.02)
     return config

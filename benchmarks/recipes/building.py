@@ -8,7 +8,7 @@ from pathlib import Path
 from absl import app, flags
 
 import nner_jax
-from benchmarks.recipes.compacting import compacted
+from benchmarks.recipes.compacting import LARGE_TABLE, compacted
 from benchmarks.running import set_up_process
 from nner_jax import Document, Entity
 from nner_jax.core.document import Key, reading_order
@@ -34,7 +34,11 @@ def with_entities(document: Document, more: Sequence[Key]) -> Document:
     return dataclasses.replace(document, entities=tuple(sorted(entities, key=reading_order)))
 
 
-def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = None) -> None:
+def run(
+    build: Callable[[Path], Path],
+    measure: Callable[[Path], None] | None = None,
+    large_table: int = LARGE_TABLE,
+) -> None:
     """`build` gives a workdir, whose model is written. `measure` scores the one in the package."""
 
     def main(argv: Sequence[str]) -> None:
@@ -49,6 +53,6 @@ def run(build: Callable[[Path], Path], measure: Callable[[Path], None] | None = 
         (predictor,) = load_predictors(locate(build(runs)))
         text = dataclasses.replace(predictor.text, only_english=True)
         (saved,) = pack_predictors([dataclasses.replace(predictor, text=text)])
-        model_folder.write(as_path(OUTPUT.value), compacted(saved), indent=None)
+        model_folder.write(as_path(OUTPUT.value), compacted(saved, large_table), indent=None)
 
     app.run(main)

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from jaxtyping import Int, UInt32
 
 from nner_jax.batching.packing import Rows
 from nner_jax.batching.passages import cut_passages, join_sentences
-from nner_jax.batching.targets import Targets
+from nner_jax.batching.targets import Targets, Unmarked
 from nner_jax.core.document import Document
 from nner_jax.text import TextRules, Words, split_documents
 
+if TYPE_CHECKING:  # It imports SciPy, which prediction does without.
+    from nner_jax.batching.label_sampling import LabelSampler
+
+FEW_LABELS = 32
 Table = Mapping[str, np.ndarray]
 
 
@@ -25,6 +29,7 @@ class Batch(NamedTuple):
     inputs: Mapping[str, Any]  # What the encoder's lexicon made; the first two axes are R and W.
     targets: Any = None  # The `Targets` of the rows, in training.
     platform: Any = None  # The `Platform`, which a step adds.
+    cases: Any = None  # [R, W]: which of `text.words.CASES` each word has.
 
 
 class Layout(NamedTuple):
@@ -62,7 +67,14 @@ class Lexicon(Protocol):
 class Examples:
     """Words ready to be batched, with their targets if they are for training."""
 
-    def __init__(self, words: Words, lexicon: Lexicon, targets: Targets | None = None) -> None:
+    def __init__(
+        self,
+        words: Words,
+        lexicon: Lexicon,
+        targets: Targets | None = None,
+        label_sampler: "LabelSampler | None" = None,
+    ) -> None:
+        self._label_sampler = label_sampler
         self.words = words
         self._lexicon = lexicon
         self._table = lexicon.look_up(words)
@@ -109,9 +121,11 @@ class Examples:
 
     def batch(self, rows: Rows) -> Batch:
         layout = self.lay_out(rows)
+        forms = self.words.forms[layout.words]
         return Batch(
             segments=layout.segments,
-            hashes=self.words.hashes[self.words.forms[layout.words]],
+            hashes=self.words.hashes[forms],
+            cases=self.words.cases[forms],
             inputs=self._lexicon.inputs(self._table, self.words, layout),
             targets=None if self._targets is None else self._place(self._targets, layout),
         )
@@ -131,10 +145,29 @@ class Examples:
                 column[here] = source[inside]
             for column in (placed.first, placed.last, placed.head_first, placed.head_last):
                 column[here] += slot - first
-        if targets.unmarked is None:
-            return placed
+        return self._with_coverage(placed, targets.unmarked, layout)
+
+    def _with_coverage(self, placed: Targets, unmarked: Unmarked | None, layout: Layout) -> Targets:
+        sampler = self._label_sampler
+        seeds = layout.words[:, 0].tolist()
+        if unmarked is None:
+            return sampler.sampled(placed, [[] for _ in seeds], seeds) if sampler else placed
         documents = np.searchsorted(self.words.document_edges, layout.words, "right") - 1
-        return placed._replace(unmarked=targets.unmarked[documents])
+        coverages = unmarked.of_document[documents]
+        if not sampler:
+            return placed._replace(unmarked=unmarked.tables[coverages])
+        # A source with few labels says nothing of those that chance would draw.
+        covered = [np.flatnonzero(table[0] < 1).tolist() for table in unmarked.tables]
+        few = [labels if len(labels) <= FEW_LABELS else [] for labels in covered]
+        wanted = [
+            [label for table in set(row) for label in few[table]] for row in coverages.tolist()
+        ]
+        placed = sampler.sampled(placed, wanted, seeds)
+        assert placed.row_labels
+        by_row = zip(placed.row_labels.ids, coverages, strict=True)
+        return placed._replace(
+            unmarked=np.stack([unmarked.tables[..., ids][row] for ids, row in by_row])
+        )
 
 
 def examples_for_each(

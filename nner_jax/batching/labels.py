@@ -21,6 +21,7 @@ class Labels:
 
     names: tuple[str, ...]
     combinations: tuple[tuple[str, ...], ...] = ()
+    are_rivals: bool = True  # If not, each label of a span is learned as true by itself.
 
     @classmethod
     def of(cls, documents: Sequence[Document], combinations: bool = True) -> "Labels":
@@ -44,10 +45,14 @@ class Labels:
         return *((name,) for name in self.names), *self.combinations
 
     def classes_of(self, labels: tuple[str, ...]) -> list[int]:
-        """The class of a span's labels, from 1. Those of an unlearned combination are rivals."""
+        """The class of a span's labels, from 1. An unlearned combination has several."""
         if labels in self._ids:
             return [self._ids[labels]]
         return [self._ids[(label,)] for label in labels]
+
+    def share_of_each(self, classes: Sequence[int]) -> float:
+        """The probability of each of the classes that `classes_of` gave."""
+        return 1 / len(classes) if self.are_rivals else 1.0
 
     def scores(
         self, probabilities: Float[np.ndarray, "spans L"]

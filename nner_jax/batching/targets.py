@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from nner_jax.batching.labels import Labels, labels_by_span
 from nner_jax.core.document import Document, Entity, Span
@@ -15,6 +15,20 @@ from nner_jax.text import Words, locate_entities
 
 SoftLabel = tuple[int, int, Sequence[str], float]  # Start, end, a class's labels, its probability.
 SoftLabels = list[list[SoftLabel]]  # By document.
+
+
+class Unmarked(NamedTuple):
+    """What the sources of a corpus leave open. Documents of one coverage share a table."""
+
+    tables: Float[np.ndarray, "coverages 2 L"]
+    of_document: Int[np.ndarray, " documents"]
+
+
+class RowLabels(NamedTuple):
+    """The labels that each row of a batch is scored on, where a run has too many for all."""
+
+    ids: Int[Any, "R L"]  # Of `Labels.classes`, from 0.
+    is_under: Bool[Any, "R L L"]  # Whether what has the first label nearly always has the second.
 
 
 class Targets(NamedTuple):
@@ -33,12 +47,14 @@ class Targets(NamedTuple):
     head_first: Int[Any, "*R T"]
     head_last: Int[Any, "*R T"]
     # The probability that an entity of each class is not listed: outside the listed spans, and
-    # inside them. By document of a corpus, or by row and slot. None if it is 0 throughout.
-    unmarked: Float[Any, "... 2 L"] | None = None
+    # inside them. By row and slot in a batch. None if it is 0 throughout.
+    unmarked: Any = None  # `Unmarked` for a corpus, and an array [R, W, 2, L] for a batch.
+    # With these, `label` and `unmarked` count within the row's own labels.
+    row_labels: RowLabels | None = None
 
     @property
     def columns(self) -> tuple[Any, ...]:
-        return self[:-1]
+        return self[:-2]
 
 
 def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) -> Targets:
@@ -51,12 +67,15 @@ def gold_targets(words: Words, documents: Sequence[Document], labels: Labels) ->
             first, last = next(located)
             if first >= 0:
                 head = _head_words(entity, words, slice(*edges)) or (first, last)
-                rivals = labels.classes_of(by_span[entity.span])
-                for rival in rivals:
-                    found[first, last, rival] = len(rivals), *head
-    rows = np.array([(*key, *found[key]) for key in sorted(found)], np.int32).reshape(-1, 6)
-    first, last, label, rival_counts, head_first, head_last = rows.T.copy()
-    return Targets(first, last, label, (1 / rival_counts).astype(np.float32), head_first, head_last)
+                found[first, last] = labels.classes_of(by_span[entity.span]), head
+    rows = []
+    weights = []
+    for span in sorted(found):
+        classes, head = found[span]
+        rows += [(*span, label, *head) for label in classes]
+        weights += [labels.share_of_each(classes)] * len(classes)
+    first, last, label, head_first, head_last = np.array(rows, np.int32).reshape(-1, 5).T.copy()
+    return Targets(first, last, label, np.array(weights, np.float32), head_first, head_last)
 
 
 def _head_words(entity: Entity, words: Words, document: slice) -> tuple[int, int] | None:
@@ -101,7 +120,7 @@ def soft_targets(
                 for rival in rivals:
                     spans.append(Entity(start, end, "", ""))
                     classes.append(rival)
-                    probabilities.append(probability / len(rivals))
+                    probabilities.append(probability * labels.share_of_each(rivals))
         marked.append(dataclasses.replace(document, entities=tuple(spans)))
     first, last = locate_entities(words, marked).T.astype(np.int32)
     weight = np.array(probabilities, np.float32)

@@ -29,10 +29,10 @@ _TEXT_FLAGS = {
     "topology": "a TPU topology such as v5e:4x4",
 }
 _REPEATED_FLAGS = {
-    "model": "english, biomedical, genia, a folder, OWNER/NAME on the hub, or none; "
+    "model": "english, biomedical, genia, any, a folder, OWNER/NAME on the hub, or none; "
     "if repeated, each adds its labels",
     "rename": "OLD=NEW,... gives labels other names; OLD= drops one",
-    "labels": "A,B,... keeps only these labels, after renaming",
+    "labels": "A,B,... is what `any` looks for; of other labels it keeps these, after renaming",
     "input": "a file, a folder, - for standard input, or a split such as genia:test; repeatable",
     "predictions": "a file of predictions to score; repeatable",
 }

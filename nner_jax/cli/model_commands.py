@@ -111,25 +111,34 @@ def suggest(
     count: int,
     output: str = "-",
     to: str | None = None,
+    relabelling: Relabelling = SAME_LABELS,
 ) -> None:
     """Picks the documents that are most worth annotating next, and writes them with predictions."""
     protect_inputs(output, [*input, *model])
     to = format_of(output, to)
     reading = replace(reading, purpose="texts")
     pipeline = load_pipeline([locate(name) for name in model])
-    picked = most_instructive(pipeline, counted(read_source(input, reading), "documents"), count)
-    write_output(pipeline.stream(picked, Options()), output, to, reading.notes)
+    options = Options(relabelling=relabelling)
+    documents = counted(read_source(input, reading), "documents")
+    picked = most_instructive(pipeline, documents, count, options)
+    write_output(pipeline.stream(picked, options), output, to, reading.notes)
     reading.notes.warn(", ".join(input), only_lost_documents=True)
 
 
 def serve(
-    model: Sequence[str] = (), names: str | None = None, host: str = "127.0.0.1", port: int = 9090
+    model: Sequence[str] = (),
+    names: str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 9090,
+    relabelling: Relabelling = SAME_LABELS,
 ) -> None:
     """Answers over HTTP: as JSON, as a page, and as Label Studio's ML backend."""
     server = import_extra("nner_jax.serving.server", "serve", "serve")
 
     def load() -> Served:
-        return Served.of(_folders(model, names), Options(names=load_names(names)))
+        return Served.of(
+            _folders(model, names), Options(names=load_names(names), relabelling=relabelling)
+        )
 
     server.serve(load, host, port)
 

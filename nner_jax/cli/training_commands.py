@@ -1,7 +1,7 @@
 """The commands that train. Each imports JAX only once its flags have been checked."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nner_jax import api
@@ -12,6 +12,7 @@ from nner_jax.config.loading import command_of
 from nner_jax.core.errors import InputError
 from nner_jax.formats import Reading
 from nner_jax.formats.reading import CHOICES
+from nner_jax.pipeline.options import chosen_labels
 from nner_jax.reports import terminal
 from nner_jax.system.paths import as_path
 
@@ -22,8 +23,11 @@ def train(
     workdir: str | None = None,
     profile_steps: int = 0,
     joining: Joining = Joining(),
+    labels: Sequence[str] = (),
 ) -> None:
     """Trains or resumes a model, and prints its scores."""
+    if labels:
+        overrides = _with_teachers_labels(overrides, labels)
     if not joining.has_other_hosts:  # Otherwise they would wait for this one in vain.
         resolve(config, overrides)
     workdir = workdir or api.default_workdir(config)
@@ -85,6 +89,18 @@ def preflight(config: str, overrides: Mapping[str, Any], topology: str) -> None:
 
     for line in check(resolve(config, overrides), topology):
         print(line, flush=True)
+
+
+def _with_teachers_labels(overrides: Mapping[str, Any], labels: Sequence[str]) -> dict[str, Any]:
+    teacher = overrides.get("teacher")
+    if not isinstance(teacher, str):
+        raise InputError(
+            "in training, --labels is for one teacher that takes them: --config.teacher=any."
+        )
+    return {
+        **overrides,
+        "teacher": {"path": teacher, "labels": chosen_labels(",".join(labels)).labels},
+    }
 
 
 def _as_keys(reading: Reading) -> dict[str, str]:

@@ -104,6 +104,7 @@ class TransformerConfig:
     max_word_pieces: int = _number(32, 2, 256)
     context: int = _number(0, most=512)
     dropout: float = _of_run(_share(0.1))
+    frozen_layers: int = _of_run(_number(0, most=1000))
     precision: str = _of_run(_choice("auto", "float32", "bfloat16"))
     rematerialize: bool = _of_run(field(default=False))
 
@@ -134,6 +135,18 @@ class BenscConfig:
     spans_per_word: float = _number(1.0, 0.1, 32)
     hidden_size: int = _number(200, 1)
     dropout: float = _share(0.2)
+
+
+@dataclass(frozen=True)
+class NamedConfig:
+    kind: str = "named"
+    name_model: str = MINILM
+    fixed_labels: bool = False
+    max_span_length: int = _number(12, 1, 128)
+    hidden_size: int = _number(256, 1)
+    lstm_size: int = _number(128, 1)
+    labels_per_row: int = _number(128, 2, 4096)
+    dropout: float = _share(0.1)
 
 
 @dataclass(frozen=True)
@@ -168,7 +181,7 @@ class TrainConfig:
 class Config:
     data: DataConfig
     encoder: LstmConfig | TransformerConfig
-    head: RbmConfig | BenscConfig
+    head: RbmConfig | BenscConfig | NamedConfig
     batch: BatchConfig
     train: TrainConfig
     seed: int = _number(0)
@@ -182,7 +195,7 @@ class Config:
 
 # A plug-in's own dataclass may stand in for these.
 EncoderConfig = LstmConfig | TransformerConfig
-HeadConfig = RbmConfig | BenscConfig
+HeadConfig = RbmConfig | BenscConfig | NamedConfig
 
 SPLITS = ("train", "dev", "test")
 SOURCES = (*SPLITS, "unlabelled")
@@ -190,7 +203,7 @@ SOURCES = (*SPLITS, "unlabelled")
 SECTIONS: dict[str, dict[str, type]] = {
     "data": {"": DataConfig},
     "encoder": {"lstm": LstmConfig, "transformer": TransformerConfig},
-    "head": {"rbm": RbmConfig, "bensc": BenscConfig},
+    "head": {"rbm": RbmConfig, "bensc": BenscConfig, "named": NamedConfig},
     "batch": {"": BatchConfig},
     "train": {"": TrainConfig},
 }

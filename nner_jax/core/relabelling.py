@@ -70,6 +70,12 @@ class Relabelling:
             discontinuous_labels=labels,
         )
 
+    @property
+    def wanted(self) -> list[str]:
+        """`labels`, as they are called before renaming."""
+        renamed = [old for old, new in self.rename if new in self.labels]
+        return renamed + [label for label in self.labels if label not in self.new_names.values()]
+
 
 SAME_LABELS = Relabelling()
 

@@ -29,6 +29,7 @@ def judge(
     pipeline: Pipeline, gold: Sequence[Document], options: Options, scorer: Scorer
 ) -> list[Document]:
     """Adds the predictions for `gold` to `scorer`, and returns them."""
+    pipeline = pipeline.looking_for(labels_in(gold))
     pipeline = _scored_part(pipeline, gold, options.relabelling, scorer)
     has_heads = any(entity.head for document in gold for entity in document.entities)
     options = pipeline.with_defaults(replace(options, parse=has_heads and pipeline.parses))

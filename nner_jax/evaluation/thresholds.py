@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from nner_jax.core.document import Document
+from nner_jax.core.document import Document, labels_in
 from nner_jax.evaluation.judging import fitting_boundaries, judged_prediction, sweep_of
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.chunks import chunks_for
@@ -14,6 +14,7 @@ from nner_jax.scoring.curve import TRIED_THRESHOLDS, Curve
 def recognise_all(pipeline: Pipeline, gold: Sequence[Document]) -> list[Recognised]:
     """The candidates of each document, at every threshold that may be chosen."""
     options = Options(threshold=LOWEST_THRESHOLD)
+    pipeline = pipeline.looking_for(labels_in(gold))
     chunks = chunks_for(pipeline.networks, gold)
     return [recognised for chunk in chunks for recognised in pipeline.recognise(chunk, options)]
 

@@ -48,7 +48,7 @@ class Candidates:
     def add(self, rows: Rows, output: ScoredSpans) -> None:
         """Takes what the network gave for one batch."""
         layout = self._examples.lay_out(rows)
-        probabilities = np.asarray(output.probabilities)
+        probabilities = np.asarray(output.probabilities)[..., : len(self._labels.classes)]
         row, place = np.nonzero(probabilities.sum(axis=-1) > self._threshold)
         slot = np.asarray(output.first)[row, place]
         first = layout.words[row, slot]

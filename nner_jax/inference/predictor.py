@@ -2,10 +2,10 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import jax
 import numpy as np
@@ -14,12 +14,14 @@ from jax.sharding import Mesh
 from nner_jax.batching import Batch, Examples, Labels, Lexicon, Plan, Rows, pack
 from nner_jax.batching.packing import row_widths
 from nner_jax.core.document import Document
-from nner_jax.devices.mesh import place_batch, replicated
+from nner_jax.core.errors import InputError
+from nner_jax.devices.mesh import place_batch, place_whole, replicated
 from nner_jax.devices.platform import Platform
 from nner_jax.inference.candidates import Candidates
 from nner_jax.inference.compiler import Compiler
 from nner_jax.inference.word_cache import WordCache
 from nner_jax.nn.heads import ScoredSpans
+from nner_jax.nn.name_encoder import NameEncoder
 from nner_jax.nn.network import Network, Thresholds, Variables, variables_of
 from nner_jax.scoring.seen import Seen
 from nner_jax.system.read_ahead import read_ahead
@@ -28,6 +30,8 @@ from nner_jax.text import TextRules, split_documents
 BATCHES_IN_FLIGHT = 4
 STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
 SMALL_BATCH_ROWS = 10  # A few sentences should not wait for a full batch of padding.
+# Labels by name are padded to one of these, so that a new set compiles nothing.
+LABEL_ROOMS = (32, 1024, 8192)
 CAPACITY_GROWTH = 4  # Each capacity is compiled anew, so there are few.
 # A caller that may lose interest in a long document sets a function here that raises.
 BEFORE_BATCH: ContextVar[Callable[[], None]] = ContextVar("before_batch", default=lambda: None)
@@ -64,7 +68,29 @@ class Predictor:
     text: TextRules
     seen: Seen
     abbreviations: bool  # Whether a short form is what its long form is.
+    name_encoder: NameEncoder | None = None  # Of a head that scores labels by their names.
     compiler: Compiler = field(default_factory=Compiler)  # Its copies share this.
+
+    @property
+    def takes_labels(self) -> bool:
+        """Whether it has yet to be told what to look for."""
+        return self.name_encoder is not None and not self.labels.names
+
+    def with_labels(self, labels: Iterable[str]) -> "Predictor":
+        """A copy that looks for these. Their order does not matter."""
+        assert self.name_encoder
+        names = tuple(sorted(set(labels)))
+        if len(names) > LABEL_ROOMS[-1]:
+            raise InputError(
+                f"there are {len(names):,} labels, and at most {LABEL_ROOMS[-1]:,} fit."
+            )
+        room = next(room for room in LABEL_ROOMS if len(names) <= room)
+        vectors = np.pad(self.name_encoder.vectors(names), ((0, room - len(names)), (0, 0)))
+        arrays = {"names": vectors.astype(np.float32), "shares": np.ones(1, np.float32)}
+        constants = self.variables.get("constants", {}) | {"head": place_whole(arrays, self.mesh)}
+        return replace(
+            self, variables=self.variables | {"constants": constants}, labels=Labels(names)
+        )
 
     def examples(self, documents: Sequence[Document]) -> Examples:
         return Examples(split_documents(documents, self.text), self.lexicon)
@@ -109,6 +135,11 @@ class Predictor:
 
     def warm_up(self) -> None:
         """Compiles every shape that `run` can need."""
+        if self.name_encoder and self.takes_labels:
+            self.name_encoder.warm_up()
+            for count in (1, LABEL_ROOMS[0] + 1):
+                self.with_labels(map(str, range(count))).warm_up()
+            return
         examples = self.examples([Document("a")])
         thresholds = Thresholds.at(self.threshold)
         one_row_of_each: dict[int, list[list[int]]] = {

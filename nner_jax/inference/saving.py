@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 import jax
+import numpy as np
 import safetensors.numpy
 from etils import epath
 from flax.traverse_util import flatten_dict, unflatten_dict
@@ -21,6 +22,7 @@ from nner_jax.inference.predictor import Predictor
 from nner_jax.nn.encoders import encoder_class
 from nner_jax.nn.heads import head_class
 from nner_jax.nn.heads.base import NoHead
+from nner_jax.nn.name_encoder import NameEncoder
 from nner_jax.nn.network import Network
 from nner_jax.scoring.seen import Seen
 from nner_jax.storage import model_folder
@@ -31,6 +33,7 @@ from nner_jax.system.atomic import write_whole
 from nner_jax.text import TextRules
 
 # The names of the tensors that hold hashes, and their fields in `Seen`.
+_NAME_ENCODER = "name_encoder"
 _HASHES = {"seen": "names", "sentences": "sentences", "held_out": "held_out"}
 
 
@@ -90,11 +93,17 @@ def _content(predictor: Predictor, kept: int = 0) -> Saved:
         "row_length": predictor.row_length,
         "text": dataclasses.asdict(predictor.text),
         "packages": _packages(network),
-        "head": dataclasses.asdict(network.head.config),
+        "head": _without_folders(dataclasses.asdict(network.head.config)),
         "encoder": _without_folders(dataclasses.asdict(network.encoder.config)),
         "lexicon": network.encoder.to_json(),
     }
     tensors = flatten_dict(predictor.variables, sep="/")
+    if predictor.name_encoder:
+        description["name_encoder"] = predictor.name_encoder.encoder.to_json()
+        for path, array in predictor.name_encoder.weights.items():
+            # What a frozen layer shares with the encoder of the text is stored once.
+            if not np.array_equal(array, tensors.get(_in_encoder(path))):
+                tensors[f"{_NAME_ENCODER}/{path}"] = array
     for tensor, field in _HASHES.items():
         if len(hashes := getattr(predictor.seen, field)):
             tensors[tensor] = hashes
@@ -113,7 +122,9 @@ def _packages(network: Network) -> dict[str, str]:
 
 def _without_folders(settings: Settings) -> Settings:
     """Models get shared, so they give only the name of a file that their encoder began from."""
-    key = {"lstm": "vectors", "transformer": "model"}.get(settings["kind"], "")
+    key = {"lstm": "vectors", "transformer": "model", "named": "name_model"}.get(
+        settings["kind"], ""
+    )
     name = settings.get(key, "")
     return settings if not key or is_hub_name(name) else settings | {key: PurePath(name).name}
 
@@ -132,6 +143,7 @@ def _predictor(saved: Saved, mesh: Mesh) -> Predictor:
     description = saved.description
     labels = Labels(tuple(description["labels"]), tuple(map(tuple, description["combinations"])))
     variables = unflatten_dict(saved.tensors, sep="/")
+    variables.pop(_NAME_ENCODER, None)
     hashes = {field: variables.pop(name) for name, field in _HASHES.items() if name in variables}
     text_rules = description["text"] | {"scripts": tuple(description["text"]["scripts"])}
     return Predictor(
@@ -145,13 +157,29 @@ def _predictor(saved: Saved, mesh: Mesh) -> Predictor:
         text=TextRules(**text_rules),
         seen=Seen(**hashes),
         abbreviations=description["abbreviations"],
+        name_encoder=_name_encoder(saved) if "name_encoder" in description else None,
     )
+
+
+def _name_encoder(saved: Saved) -> NameEncoder:
+    prefix = _in_encoder("params/bert/")
+    weights = {}
+    for path in sorted(saved.tensors, key=lambda path: path.startswith(_NAME_ENCODER)):
+        if path.startswith(prefix):
+            weights[path.replace("/encoder/", "/", 1)] = saved.tensors[path]
+        elif path.startswith(_NAME_ENCODER):
+            weights[path.removeprefix(f"{_NAME_ENCODER}/")] = saved.tensors[path]
+    return NameEncoder.from_json(saved.description["name_encoder"], weights)
+
+
+def _in_encoder(path: str) -> str:
+    return path.replace("/", "/encoder/", 1)
 
 
 def _network(description: Settings, labels: Labels) -> Network:
     settings = validate_section("encoder", description["encoder"])
     encoder = encoder_class(settings.kind).from_json(settings, description["lexicon"])
-    if not labels.names:
+    if description["head"]["kind"] == NoHead.Settings.kind:
         return Network(encoder, NoHead())
     settings = validate_section("head", description["head"])
     return Network(encoder, head_class(settings)(settings, len(labels.classes)))

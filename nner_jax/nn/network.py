@@ -56,7 +56,7 @@ class Network(nn.Module):
 
         # Only arrays that are by row can be divided into groups of rows.
         inputs = {name: array for name, array in batch.inputs.items() if name != PREPARED}
-        whole = vectors, Batch(batch.segments, batch.hashes, inputs)
+        whole = vectors, Batch(batch.segments, batch.hashes, inputs, cases=batch.cases)
         if not batch.platform.head_slots:
             return score_rows(whole)
         rows, width, _ = vectors.shape

@@ -21,7 +21,7 @@ def load_pipeline(folders: Sequence[epath.Path]) -> Pipeline:
     pipeline = Pipeline()
     for folder in folders:
         extended = Pipeline.of([*pipeline.predictors, *load_predictors(folder)])
-        if extended.labels == pipeline.labels:
+        if (extended.labels, extended.takes_labels) == (pipeline.labels, pipeline.takes_labels):
             raise InputError(
                 f"{folder}: the models before it have all its labels, so it would find nothing. "
                 "Leave it out, or name it first."

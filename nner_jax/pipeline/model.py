@@ -9,7 +9,7 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
 from nner_jax.inference import Predictor, saving
 from nner_jax.names.loading import load_names
-from nner_jax.pipeline.options import Options, check_overlap, check_threshold
+from nner_jax.pipeline.options import Options, check_overlap, check_threshold, chosen_labels
 from nner_jax.pipeline.running import Pipeline
 from nner_jax.storage.card import folder_contents, model_card
 from nner_jax.storage.model_folder import CARD, Saved
@@ -62,14 +62,18 @@ class Model:
         overlap: str | None = None,
         parse: bool = False,
         names: PathLike | None = None,
+        labels: Iterable[str] | None = None,
     ) -> list[Document]:
         """A document with its entities for each text, in order.
 
         An entity must score above `threshold`. `overlap` is "nested" (no crossing), "any" or
         "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
         its `head` and its `parse`. `names` is a table of names, which are found too.
+        `labels` are what `any` looks for, and for another model those of its own to keep.
         """
-        found = self.stream(texts, threshold=threshold, overlap=overlap, parse=parse, names=names)
+        found = self.stream(
+            texts, threshold=threshold, overlap=overlap, parse=parse, names=names, labels=labels
+        )
         return list(found)
 
     def stream(
@@ -80,9 +84,10 @@ class Model:
         overlap: str | None = None,
         parse: bool = False,
         names: PathLike | None = None,
+        labels: Iterable[str] | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
-        options = Options(threshold, overlap, parse, load_names(names))
+        options = Options(threshold, overlap, parse, load_names(names), chosen_labels(labels))
         return self._pipeline.stream(_as_documents(texts), options)
 
     def warm_up(self) -> None:

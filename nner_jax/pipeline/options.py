@@ -1,5 +1,6 @@
 """What a user asks of one call."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
@@ -36,3 +37,14 @@ def check_threshold(threshold: object) -> None:
 def check_overlap(overlap: object) -> None:
     if overlap not in OVERLAPS:
         raise InputError(f"unknown overlap {brief(overlap)}. {suggest(str(overlap), OVERLAPS)}")
+
+
+def chosen_labels(labels: object) -> Relabelling:
+    """From the `labels` of a call in Python, or of a request. None is all."""
+    if labels is None:
+        return SAME_LABELS
+    listed = labels.split(",") if isinstance(labels, str) else labels
+    names = list(listed) if isinstance(listed, Iterable) else []
+    if not names or not all(isinstance(name, str) and name.strip() for name in names):
+        raise InputError(f"labels is {brief(labels)}, but must be a list of names.")
+    return Relabelling(labels=tuple(dict.fromkeys(name.strip() for name in names)))

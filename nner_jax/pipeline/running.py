@@ -1,6 +1,6 @@
 """Runs the recognisers over documents, and then the stages over each one's candidates."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,8 @@ class Pipeline:
         networks = []
         taken: set[str] = set()
         for predictor in predictors:
-            if labels := tuple(name for name in predictor.labels.names if name not in taken):
+            labels = tuple(name for name in predictor.labels.names if name not in taken)
+            if labels or predictor.takes_labels:
                 networks.append(NetworkRecogniser(predictor, labels))
                 taken.update(labels)
         if not networks:
@@ -47,6 +48,29 @@ class Pipeline:
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(label for network in self.networks for label in network.labels)
+
+    @property
+    def takes_labels(self) -> bool:
+        """Whether a network has yet to be told what to look for."""
+        return any(predictor.takes_labels for predictor in self.predictors)
+
+    def looking_for(self, labels: Collection[str]) -> "Pipeline":
+        """A network that takes labels by name gets those that no other has."""
+        if not self.takes_labels:
+            return self
+        if not labels:
+            raise InputError(
+                'this model takes its labels by name. Say what to look for: --labels="dish,cooking '
+                'utensil", or labels=["dish", "cooking utensil"] in Python and in a request.'
+            )
+        rest = set(labels).difference(self.labels)
+        predictors = []
+        for predictor in self.predictors:
+            if not predictor.takes_labels:
+                predictors.append(predictor)
+            elif rest:
+                predictors.append(predictor.with_labels(rest))
+        return Pipeline.of(predictors)
 
     def labels_with(self, options: Options) -> tuple[str, ...]:
         """Its labels and those of a call's list, before any relabelling."""
@@ -76,9 +100,10 @@ class Pipeline:
             raise InputError(
                 "this model cannot parse. That needs the RBM head, in any head.form but no_chart."
             )
-        options.relabelling.check(self.labels_with(options), "--")
-        documents = self.checked_for_language(documents, options)
-        return self._stream(documents, self.with_defaults(options), workers)
+        pipeline = self.looking_for(options.relabelling.wanted)
+        options.relabelling.check(pipeline.labels_with(options), "--")
+        documents = pipeline.checked_for_language(documents, options)
+        return pipeline._stream(documents, pipeline.with_defaults(options), workers)
 
     def checked_for_language(
         self, documents: Iterable[Document], options: Options

@@ -21,7 +21,7 @@ from nner_jax.formats.jsonl import to_record
 from nner_jax.pipeline import Options
 from nner_jax.reports.pages import render
 from nner_jax.serving.batcher import TURN_CHARACTERS, Batcher, BusyError
-from nner_jax.serving.label_studio import read_project
+from nner_jax.serving.label_studio import Project, read_project
 from nner_jax.serving.monitoring import Metrics, Monitored
 from nner_jax.serving.requests import MOST_BYTES, documents_in, options_in, read_body
 from nner_jax.serving.served import Served
@@ -67,6 +67,9 @@ def create_app(model: Served) -> FastAPI:
         metrics.characters.inc(sum(len(document.text) for document in documents))
         return found
 
+    def project_of(config: object) -> Project:
+        return read_project(config, None if model.takes_labels else model.labels)
+
     async def predict(request: Request) -> list[Document]:
         body = await read_body(request)
         return await find(request, documents_in(body), options_in(body, model.options))
@@ -99,7 +102,7 @@ def create_app(model: Served) -> FastAPI:
     @app.post("/setup")
     async def set_up(request: Request) -> Response:
         body = await read_body(request)
-        project = read_project(body.get("schema"), model.labels)
+        project = project_of(body.get("schema"))
         if absent := [label for label in model.labels if label not in project.labels]:
             log.warning("The project lacks these labels, and gets none: %s", ", ".join(absent))
         return _json({"model_version": version})
@@ -111,9 +114,10 @@ def create_app(model: Served) -> FastAPI:
             raise BusyError
         async with large_bodies if is_large else contextlib.nullcontext():
             body = await read_body(request, MOST_TASK_BYTES)
-            project = read_project(body.get("label_config"), model.labels)
+            project = project_of(body.get("label_config"))
             documents = project.documents(body.pop("tasks", None))
-            found = await find(request, documents, model.options)
+            asked = {"labels": list(project.labels)} if model.takes_labels else {}
+            found = await find(request, documents, options_in(asked, model.options))
         results = (project.prediction(document, version) for document in found)
         return await _aside(found, lambda: _json({"results": list(results)}))
 

@@ -50,9 +50,9 @@ class Project(NamedTuple):
         return label_studio_prediction(offered, self.control, self.target, version)
 
 
-def read_project(config: Any, labels: Sequence[str]) -> Project:
-    """The first Labels tag for a Text that offers any of a model's `labels`."""
-    if config is None:
+def read_project(config: Any, labels: Sequence[str] | None) -> Project:
+    """The first Labels tag for a Text that offers any of a model's `labels`. None takes all."""
+    if config is None and labels is not None:
         return Project("label", "text", "text", {label: label for label in labels})
     try:
         view = ElementTree.fromstring(config)
@@ -67,13 +67,20 @@ def read_project(config: Any, labels: Sequence[str]) -> Project:
             for tag in control.iter("Label")
             for name in (tag.get("value", ""), *tag.get("predicted_values", "").split(","))
         }
+        asked = (
+            [tag.get("value", "").strip() for tag in control.iter("Label")]
+            if labels is None
+            else labels
+        )
         known = {
-            label: offered[label.casefold()] for label in labels if label.casefold() in offered
+            label: offered[label.casefold()]
+            for label in asked
+            if label and label.casefold() in offered
         }
         if known and (target := control.get("toName", "")) in texts:
             column = texts[target].get("value", "").removeprefix("$")
             return Project(control.get("name", ""), target, column, known)
     raise InputError(
         "the labeling config needs a Text that holds its text, and Labels for it with one of the "
-        f"model's: {', '.join(labels)}."
+        f"model's: {', '.join(labels or ['any'])}."
     )

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 log = logging.getLogger(__name__)
 
-_VALUE = re.compile(r"(?s) is .*, but(?= must)|(?<=key|lap|ad:) ['\"[{].*|(?<=JSON) \(.*")
+_VALUE = re.compile(r"(?s) is .*, but(?= must)|(?<=key|lap|ad:|bel|mes) ['\"[{].*|(?<=JSON) \(.*")
 
 
 class Metrics:

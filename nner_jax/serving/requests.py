@@ -10,11 +10,13 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief, suggest
 from nner_jax.formats.fields import Record
 from nner_jax.pipeline import Options
+from nner_jax.pipeline.options import chosen_labels
 
 MOST_BYTES = 2_000_000
 MOST_TEXTS = 10_000
 LOWEST_THRESHOLD = 0.01  # Below it nearly every span passes, and one request could fill the memory.
-_KEYS = ("texts", "threshold", "overlap")
+MOST_LABELS = 1024  # The server has compiled for so many.
+_KEYS = ("texts", "threshold", "overlap", "labels")
 
 
 async def read_body(request: Request, most: int = MOST_BYTES) -> Record:
@@ -52,6 +54,11 @@ def documents_in(body: Record) -> list[Document]:
 
 def options_in(body: Record, of_server: Options) -> Options:
     options = replace(of_server, threshold=body.get("threshold"), overlap=body.get("overlap"))
+    if body.get("labels") is not None:
+        labels = chosen_labels(body["labels"]).labels
+        if len(labels) > MOST_LABELS:
+            raise HTTPException(413, f"a request may have at most {MOST_LABELS:,} labels.")
+        options = replace(options, relabelling=replace(options.relabelling, labels=labels))
     if options.threshold is not None and options.threshold < LOWEST_THRESHOLD:
         raise InputError(
             f"threshold is {options.threshold}, but must be at least {LOWEST_THRESHOLD} here."

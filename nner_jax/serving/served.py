@@ -26,11 +26,20 @@ class Served(NamedTuple):
             names.append("a list of names")
             fingerprints.append(options.names.fingerprint.removeprefix("sha256 "))
         version = f"{MODEL_VERSION}-{'+'.join(fingerprint[:8] for fingerprint in fingerprints)}"
-        return cls(load_pipeline(folders), options, " and ".join(names), version)
+        served = cls(load_pipeline(folders), options, " and ".join(names), version)
+        if options.relabelling.changes_labels:
+            served.pipeline.stream([], options)  # It refuses a wrong label at once.
+        return served
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.options.relabelling.names(self.pipeline.labels_with(self.options))
+        relabelling = self.options.relabelling
+        return relabelling.labels or relabelling.names(self.pipeline.labels_with(self.options))
+
+    @property
+    def takes_labels(self) -> bool:
+        """Whether each request has to name its own."""
+        return self.pipeline.takes_labels and not self.options.relabelling.labels
 
     @property
     def threshold(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from nner_jax.batching import Examples, Labels, Lexicon, Plan, Rows, Targets, pack
+from nner_jax.batching.label_sampling import LabelSampler
 from nner_jax.core.document import Document
 from nner_jax.scoring import USUAL_THRESHOLD
 from nner_jax.scoring.seen import Seen
@@ -34,9 +35,10 @@ class Packing(NamedTuple):
     row_length: int
     rows: int
     seed: int
+    label_sampler: LabelSampler | None = None
 
     def of(self, words: Words, targets: Targets) -> tuple[Examples, Plan]:
-        examples = Examples(words, self.lexicon, targets)
+        examples = Examples(words, self.lexicon, targets, self.label_sampler)
         return examples, pack(examples.passages.slots, self.row_length, self.rows)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from nner_jax.batching import Labels
+from nner_jax.batching.targets import Unmarked
 from nner_jax.core.coverage import Coverage
 
 # The share of its entities that a partial source is taken to leave unmarked. Near 1, nothing holds
@@ -24,12 +25,13 @@ class LabelSet(NamedTuple):
 
     def unmarked(
         self, coverages: Sequence[Coverage], source_labels: Collection[str]
-    ) -> Float[np.ndarray, "documents 2 L"] | None:
+    ) -> Unmarked | None:
         """`Targets.unmarked`, for documents with these coverages, of a source with these labels."""
-        tables = {coverage: self._table(coverage, source_labels) for coverage in set(coverages)}
-        if not any(table.any() for table in tables.values()):
+        numbers = {coverage: number for number, coverage in enumerate(dict.fromkeys(coverages))}
+        tables = np.array([self._table(coverage, set(source_labels)) for coverage in numbers])
+        if not tables.any():
             return None
-        return np.stack([tables[coverage] for coverage in coverages])
+        return Unmarked(tables, np.array([numbers[coverage] for coverage in coverages]))
 
     def _table(
         self, coverage: Coverage, source_labels: Collection[str]

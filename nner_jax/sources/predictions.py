@@ -8,7 +8,7 @@ from nner_jax.batching import Labels, Targets
 from nner_jax.batching.targets import soft_labels_in, soft_targets
 from nner_jax.config import Config
 from nner_jax.config.entries import listed, source_names
-from nner_jax.config.schema import Sources
+from nner_jax.config.schema import Entry, Sources
 from nner_jax.core.coverage import coverage_of
 from nner_jax.core.document import Document, count_entities
 from nner_jax.core.errors import InputError
@@ -51,7 +51,11 @@ class Predictions(Annotations):
 def read_predictions(config: Config) -> list[Document]:
     """The files in `teacher`. Each covers the labels that it has, unless it lists others."""
     models = teaching_models(config)
-    entries = [entry for entry in listed(config.teacher) if entry not in models]
+    entries = [
+        entry
+        for entry in listed(config.teacher)
+        if (entry.path if isinstance(entry, Entry) else entry) not in models
+    ]
     groups: list[Sources] = [(entry,) for entry in entries if not isinstance(entry, Document)]
     if in_memory := tuple(entry for entry in entries if isinstance(entry, Document)):
         groups.append(in_memory)

@@ -1,5 +1,6 @@
 """Trained models that label the plain text, as a source."""
 
+import json
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -12,6 +13,7 @@ from nner_jax.batching.targets import SoftLabels
 from nner_jax.config import Config
 from nner_jax.config.entries import listed, source_names
 from nner_jax.config.schema import Entry
+from nner_jax.core.coverage import Coverage
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import loosest
@@ -36,10 +38,19 @@ class TeacherLabels(LabelledText):
 
     kind = "teacher"
 
-    def __init__(self, models: Sequence[InputModel], text: PlainText) -> None:
+    def __init__(
+        self,
+        models: Sequence[InputModel],
+        text: PlainText,
+        config: Config,
+        annotated: Collection[str],
+    ) -> None:
+        """A teacher that takes labels by name gets those of its entry, or else the `annotated`."""
         super().__init__(text)
         self.name = f"{', '.join(model.name for model in models)} (teacher)"
-        self._teachers = [Pipeline.of(load_predictors(model.folder)) for model in models]
+        asked = _asked_labels(config)
+        self._teachers = [_teacher(model, asked.get(model.name), annotated) for model in models]
+        self.fingerprint = json.dumps(asked) if asked else ""
         labels = {label for teacher in self._teachers for label in teacher.labels}
         predictors = [teacher.predictors[0] for teacher in self._teachers]
         self.labels = Labels(tuple(sorted(labels)), predictors[0].labels.combinations)
@@ -80,14 +91,41 @@ class TeacherLabels(LabelledText):
 
 def teaching_models(config: Config) -> list[str]:
     """The entries of `teacher` that are no files of predictions."""
+    names = []
     for entry in listed(config.teacher):
-        if isinstance(entry, Entry) and any(map(names_model, source_names(entry.path))):
-            raise InputError(
-                "config: teacher takes a mapping for a file of predictions, and not for a model. "
-                "Run `predict` with the model, and give its output."
-            )
-    names = [entry for entry in listed(config.teacher) if isinstance(entry, str)]
-    return [name for name in names if names_model(name) or not names_source(name)]
+        if isinstance(entry, str) and (names_model(entry) or not names_source(entry)):
+            names.append(entry)
+        elif isinstance(entry, Entry):
+            names += filter(names_model, source_names(entry.path))
+    return names
+
+
+def _asked_labels(config: Config) -> dict[str, tuple[str, ...]]:
+    """The labels of each model that is given as a mapping."""
+    asked = {}
+    for entry in listed(config.teacher):
+        for name in (
+            filter(names_model, source_names(entry.path)) if isinstance(entry, Entry) else ()
+        ):
+            assert isinstance(entry, Entry)
+            if entry.coverage != Coverage(labels=entry.coverage.labels) or entry.path != name:
+                raise InputError(
+                    f'config: a mapping for the teacher {name} takes only "path" and "labels".'
+                )
+            asked[name] = entry.coverage.labels
+    return asked
+
+
+def _teacher(
+    model: InputModel, asked: Sequence[str] | None, annotated: Collection[str]
+) -> Pipeline:
+    pipeline = Pipeline.of(load_predictors(model.folder))
+    if asked is not None and not pipeline.takes_labels:
+        raise InputError(
+            "config: teacher takes a mapping for a file of predictions or for `any`, and not for a "
+            "model with labels of its own. Run `predict` with the model, and give its output."
+        )
+    return pipeline.looking_for(asked or annotated)
 
 
 def mean_probabilities(teachers: Sequence[Pipeline], documents: Sequence[Document]) -> SoftLabels:

@@ -16,6 +16,7 @@ BUNDLED = {
     "english": "people, places, dates and the like",
     "biomedical": "genes, diseases, chemicals, species, cells and anatomy",
     "genia": "molecular biology",
+    "any": "whatever labels you name",
 }
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\S+)?")
 _DATA_FILE = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|zip|xml|conll\w*|iob2?|spacy|parquet|xlsx)$")

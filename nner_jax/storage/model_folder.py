@@ -134,3 +134,8 @@ def read_card(folders: Sequence[epath.Path]) -> bytes:
     """The cards of some models, as one."""
     paths = [folder / CARD for folder in folders]
     return b"\n".join(path.read_bytes() for path in paths if path.exists())
+
+
+def read_description(folder: epath.Path) -> dict[str, Any]:
+    """Without the weights, and so unchecked."""
+    return current_description(*_read_description(folder / DESCRIPTION))

@@ -118,6 +118,7 @@ def _identity(run: RunRecord) -> dict[str, object]:
     for key in SOURCES:
         identity[f"the corpus in data.{key}"] = run.corpus.get(key)
     identity["the predictions in teacher"] = run.corpus.get("predictions", "none")
+    identity["the labels in teacher"] = run.corpus.get("teacher_labels", "none")
     identity["the list in data.names"] = run.corpus.get("names", "none")
     if "vectors" in run.corpus:
         identity[_VECTORS] = run.corpus["vectors"]

@@ -19,6 +19,8 @@ from nner_jax.text.rules import TextRules, urls
 from nner_jax.text.sentences import sentence_breaks
 from nner_jax.text.tokeniser import split_words
 
+CASES = ("none", "lower", "title", "upper", "mixed")
+
 
 @dataclass(frozen=True)
 class Words:
@@ -46,6 +48,11 @@ class Words:
     def hashes(self) -> UInt32[np.ndarray, " F"]:
         encoded = (word.encode(errors="surrogatepass") for word in self.spellings)
         return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(self.spellings))
+
+    @cached_property
+    def cases(self) -> Int[np.ndarray, " F"]:
+        """Which of `CASES` each spelling has."""
+        return np.fromiter(map(_case_of, self.spellings), np.int32, len(self.spellings))
 
 
 def split_documents(
@@ -147,3 +154,13 @@ def locate_entities(words: Words, documents: Sequence[Document]) -> Int[np.ndarr
             located.append((word_from.get(entity.start, -1), word_until.get(entity.end, -1)))
     spans = np.array(located, np.int64).reshape(-1, 2)
     return np.where((spans >= 0).all(axis=1, keepdims=True), spans, -1)
+
+
+def _case_of(word: str) -> int:
+    if word.islower():
+        return 1
+    if word.istitle():
+        return 2
+    if word.isupper():
+        return 3
+    return 0 if word.lower() == word else 4

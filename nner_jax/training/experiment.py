@@ -9,7 +9,10 @@ from dataclasses import replace
 from jax.sharding import Mesh
 
 from nner_jax.batching import Examples, Rows, pack
+from nner_jax.batching.label_sampling import LabelSampler
+from nner_jax.batching.labels import Labels
 from nner_jax.config import Config
+from nner_jax.config.schema import NamedConfig
 from nner_jax.core.document import Document, count_entities
 from nner_jax.inference import Predictor
 from nner_jax.inference.compiler import Compiler
@@ -27,8 +30,8 @@ from nner_jax.training.batch_size import (
     for_larger_batch,
 )
 from nner_jax.training.initial_model import InitialModel
-from nner_jax.training.model_form import model_form, seen_by_run, text_rules
-from nner_jax.training.new_network import new_network, sample_of, with_span_limit
+from nner_jax.training.model_form import ModelForm, model_form, seen_by_run, text_rules
+from nner_jax.training.new_network import Sample, new_network, sample_of, with_span_limit
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +60,14 @@ class Experiment:
         sample = sample_of(sources, self.form, self.text, is_public(config))
         if rules.span_floor:
             config = with_span_limit(config, sample, initial)
-        self.network, self._given = new_network(config, self.form.labels, sample, initial)
+        self.network, self._given, self._name_encoder = new_network(
+            config, self.form.labels, sample, initial
+        )
+        self._label_sampler = _label_sampler(config, self.form, sample)
         lexicon = self.network.encoder.lexicon
-        self.examples = Examples(sample.first_words, lexicon, sample.first_targets)
+        self.examples = Examples(
+            sample.first_words, lexicon, sample.first_targets, self._label_sampler
+        )
 
         slots = self.examples.passages.slots
         all_slots = int(slots.sum() * len(sample.words.forms) / len(sample.first_words.forms))
@@ -92,10 +100,19 @@ class Experiment:
         return given
 
     def predictor(self, variables: Variables, threshold: float, mesh: Mesh) -> Predictor:
+        labels = self.form.labels
+        if self._name_encoder and not self.network.head.config.fixed_labels:
+            # It will be told its labels, and keeps none of those that it learned from.
+            labels = Labels(())
+            constants = variables.get("constants", {})
+            variables = variables | {
+                "constants": {name: constants[name] for name in constants if name != "head"}
+            }
         return Predictor(
             network=self.network,
             variables=variables,
-            labels=self.form.labels,
+            labels=labels,
+            name_encoder=self._name_encoder,
             overlap=self.form.overlap,
             threshold=threshold,
             row_length=self.row_length,
@@ -108,7 +125,9 @@ class Experiment:
 
     def _mixture_of(self, sources: Sequence[Source], shape: BatchShape) -> Mixture:
         lexicon = self.network.encoder.lexicon
-        packing = Packing(self.text, lexicon, shape.row_length, shape.rows, self.config.seed)
+        packing = Packing(
+            self.text, lexicon, shape.row_length, shape.rows, self.config.seed, self._label_sampler
+        )
         by_budget: defaultdict[Budget, list[Sampler]] = defaultdict(list)
         for source in sources:
             budget = budget_for_larger_batch(source.budget, shape.growth)
@@ -140,3 +159,9 @@ class Experiment:
         for reason, count in count_reasons(reasons).items():
             if count:
                 log.info("Training entities out of reach, %s: %d", reason.replace("_", " "), count)
+
+
+def _label_sampler(config: Config, form: ModelForm, sample: Sample) -> LabelSampler | None:
+    if not (isinstance(config.head, NamedConfig) and form.labels.names):
+        return None
+    return LabelSampler.of(sample.entities, len(form.labels.names), config.head.labels_per_row)

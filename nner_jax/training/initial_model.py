@@ -65,7 +65,8 @@ class InitialModel:
         old = self.predictors[0].labels
         shared = ", ".join(name for name in labels.names if name in old.names)
         new = ", ".join(name for name in labels.names if name not in old.names)
-        log.info("Labels that it has: %s. New: %s", shared or "none", new or "none")
+        if old.names:
+            log.info("Labels that it has: %s. New: %s", shared or "none", new or "none")
         if self._network.head.config.kind != head.config.kind:
             return {}
         return head.inherit(self._arrays("head"), places_in(old.classes, labels.classes))

@@ -7,6 +7,7 @@ import numpy as np
 
 from nner_jax.batching import Labels
 from nner_jax.config import Config
+from nner_jax.config.schema import NamedConfig
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import loosest
@@ -33,6 +34,8 @@ class ModelForm:
 
 def model_form(config: Config, sources: Sequence[Source]) -> ModelForm:
     labels, leading = _labels(sources)
+    if isinstance(config.head, NamedConfig):
+        labels = Labels(labels.names, are_rivals=False)
     complete = {label for source in sources for label in source.complete}
     if getattr(config.head, "tasks", "") == "boundaries" and not complete.issuperset(labels.names):
         raise InputError("config: head.tasks=boundaries needs labels that are marked in full.")

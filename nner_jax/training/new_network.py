@@ -9,12 +9,14 @@ import numpy as np
 
 from nner_jax.batching import Labels, Targets
 from nner_jax.config import Config
-from nner_jax.config.schema import RbmConfig
+from nner_jax.config.schema import NamedConfig, RbmConfig
 from nner_jax.nn.encoders import encoder_class
 from nner_jax.nn.heads import Head, head_class
 from nner_jax.nn.heads.base import NoHead
+from nner_jax.nn.heads.named.head import NAMES, SHARES, NamedHead
 from nner_jax.nn.heads.rbm.head import usual_span_length
 from nner_jax.nn.layers.merging import Given
+from nner_jax.nn.name_encoder import NameEncoder
 from nner_jax.nn.network import Network
 from nner_jax.sources.base import Source
 from nner_jax.text import TextRules, Words, split_documents
@@ -37,6 +39,7 @@ class Sample(NamedTuple):
 class NewNetwork(NamedTuple):
     network: Network
     given: dict[str, Given]  # The arrays that it starts from, by path. The others are drawn.
+    name_encoder: NameEncoder | None = None
 
 
 def sample_of(
@@ -72,7 +75,13 @@ def with_span_limit(config: Config, sample: Sample, initial: InitialModel | None
 def new_network(
     config: Config, labels: Labels, sample: Sample, initial: InitialModel | None
 ) -> NewNetwork:
-    head, fixed = _new_head(config, labels, sample)
+    name_encoder = None
+    if isinstance(config.head, NamedConfig) and labels.names:
+        name_encoder = initial.predictors[0].name_encoder if initial else None
+        name_encoder = name_encoder or NameEncoder.of_model(config.head.name_model)
+        head, fixed = _named_head(config.head, labels, sample, name_encoder)
+    else:
+        head, fixed = _new_head(config, labels, sample)
     if initial:
         encoder, of_encoder = initial.encoder(sample.words)
         of_head = initial.head(head, labels) | _required(fixed)
@@ -83,7 +92,7 @@ def new_network(
         of_encoder = _required(pretrained)
         of_head = _required(fixed)
     given = _under("encoder", of_encoder) | _under("head", of_head)
-    return NewNetwork(Network(encoder, head), given)
+    return NewNetwork(Network(encoder, head), given, name_encoder)
 
 
 def _new_head(config: Config, labels: Labels, sample: Sample) -> tuple[Head, dict[str, np.ndarray]]:
@@ -91,6 +100,19 @@ def _new_head(config: Config, labels: Labels, sample: Sample) -> tuple[Head, dic
         return NoHead(), {}
     kind = head_class(config.head)
     return kind.create(config.head, len(labels.classes), sample.words, sample.entities)
+
+
+def _named_head(
+    config: NamedConfig, labels: Labels, sample: Sample, name_encoder: NameEncoder
+) -> tuple[Head, dict[str, np.ndarray]]:
+    entities = sample.entities
+    spans = len(set(zip(entities.first.tolist(), entities.last.tolist(), strict=True)))
+    counts = np.bincount(entities.label - 1, minlength=len(labels.names))
+    arrays = {
+        NAMES: name_encoder.vectors(labels.names),
+        SHARES: (counts / spans).astype(np.float32),
+    }
+    return NamedHead(config, len(labels.names), name_encoder.size), arrays
 
 
 def _likely(targets: Targets, offset: int) -> Targets:

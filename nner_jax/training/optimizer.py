@@ -1,5 +1,6 @@
 """Adam or AdamW, with warm-up and one learning rate each for the encoder and the head."""
 
+import functools
 import re
 from typing import Any
 
@@ -26,7 +27,9 @@ def rate_factor(config: TrainConfig, total_steps: int, step: Array) -> Array:
     return warmed
 
 
-def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTransformation:
+def make_optimizer(
+    config: TrainConfig, total_steps: int, frozen_layers: int = 0
+) -> optax.GradientTransformation:
     def adamw(rate: float) -> optax.GradientTransformation:
         return optax.adamw(
             lambda step: rate * rate_factor(config, total_steps, step),
@@ -36,14 +39,32 @@ def make_optimizer(config: TrainConfig, total_steps: int) -> optax.GradientTrans
 
     encoder_rate = config.encoder_learning_rate or config.learning_rate
     rates = {"encoder": adamw(encoder_rate), "head": adamw(config.learning_rate)}
+    if frozen_layers:  # They get no moments either, which saves their memory.
+        rates["frozen"] = optax.set_to_zero()
     chain = [
         optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity(),
         optax.add_decayed_weights(config.l2) if config.l2 else optax.identity(),
-        optax.partition(rates, lambda params: {name: name for name in params}),
+        optax.partition(rates, functools.partial(_groups, frozen_layers=frozen_layers)),
     ]
     if config.layer_decay < 1:
         chain.append(optax.stateless(lambda steps, _: _by_depth(steps, config.layer_decay)))
     return optax.chain(*chain)
+
+
+def _groups(params: Any, frozen_layers: int) -> Any:
+    """For each array, or each whole module, the name of its optimiser."""
+    groups: dict[str, Any] = {name: name for name in params}
+    if frozen_layers:
+        by_path = {
+            path: "frozen" if _is_frozen(path, frozen_layers) else "encoder"
+            for path in flatten_dict(params["encoder"], sep="/")
+        }
+        groups["encoder"] = unflatten_dict(by_path, sep="/")
+    return groups
+
+
+def _is_frozen(path: str, frozen_layers: int) -> bool:
+    return _layer_of(path) < frozen_layers and not _ABOVE_THE_LAYERS.search(path)
 
 
 def _by_depth(steps: Any, decay: float) -> Any:

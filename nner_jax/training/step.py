@@ -49,7 +49,8 @@ class Stepper:
     def __init__(self, experiment: Experiment, mesh: Mesh) -> None:
         self._experiment = experiment
         self._config = experiment.config.train
-        self._optimizer = make_optimizer(self._config, experiment.total_steps)
+        frozen_layers = getattr(experiment.network.encoder.config, "frozen_layers", 0)
+        self._optimizer = make_optimizer(self._config, experiment.total_steps, frozen_layers)
         self._mesh = mesh
         self._platform = Platform.of(mesh, experiment.network.encoder.config)
         self.row_multiple = mesh.size * self._config.accumulate

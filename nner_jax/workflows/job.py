@@ -4,7 +4,6 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import jax
@@ -13,7 +12,6 @@ from etils import epath
 from nner_jax.config import Config
 from nner_jax.config.entries import source_names
 from nner_jax.config.loading import Command
-from nner_jax.config.schema import AUTO
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.devices import hosts
@@ -36,7 +34,7 @@ from nner_jax.system.paths import remove
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.loop import fit
 from nner_jax.workflows.opening import Inputs, opened, run_in
-from nner_jax.workflows.starts import suitable_start
+from nner_jax.workflows.starts import with_start
 
 log = logging.getLogger(__name__)
 
@@ -78,9 +76,8 @@ def begun(config: Config, folder: epath.Path, command: Command) -> Iterator[Job]
     config = run.config
     _check_sources(config)
     splits = load_splits(config.data, config.seed, run.rules)
-    if config.init_from == AUTO:
-        config = replace(config, init_from=suitable_start(config, splits))
-        run = run._replace(config=config)
+    config = with_start(config, splits)
+    run = run._replace(config=config)
     folds = _folds(splits, config, run.rules) if config.data.folds else []
     with opened(run, folder, splits) as inputs:
         yield Job(folder, config, run.rules, splits, folds, inputs)

@@ -9,6 +9,7 @@ from etils import epath
 from nner_jax.config import Config
 from nner_jax.config.entries import source_names
 from nner_jax.config.loading import Command
+from nner_jax.config.schema import NamedConfig
 from nner_jax.core.coverage import coverage_of
 from nner_jax.core.document import Document, labels_in
 from nner_jax.core.errors import InputError
@@ -28,6 +29,7 @@ from nner_jax.storage.locating import is_bundled
 from nner_jax.storage.workdir import RunRecord
 from nner_jax.training.batch_size import with_slots
 from nner_jax.training.initial_model import InitialModel
+from nner_jax.workflows.starts import for_named_start
 
 
 class Inputs(NamedTuple):
@@ -40,6 +42,8 @@ class Inputs(NamedTuple):
 def run_in(folder: epath.Path, config: Config, command: Command) -> RunRecord:
     """The run that a command means in this workdir: the one that is there, or else a new one."""
     if earlier := workdir.read_record(folder):
+        if config.init_from and earlier.config.head.kind == NamedConfig.kind:
+            config = for_named_start(config)
         return resuming.resumed(earlier, config, command)
     return RunRecord(with_slots(config), command)
 
@@ -114,7 +118,7 @@ def _sources_on_text(
 ) -> list[LabelledText]:
     sources: list[LabelledText] = []
     if teachers:
-        taught = TeacherLabels(teachers, text)
+        taught = TeacherLabels(teachers, text, config, labels_in(train))
         if not config.data.unlabelled:
             raise InputError("config: teacher needs data.unlabelled, the plain text to teach on.")
         if train and not any(coverage_of(document).labels for document in train):
@@ -142,6 +146,8 @@ def _other_fingerprints(
     for source in on_text:
         if isinstance(source, NameListLabels):
             found["names"] = source.fingerprint
+        if isinstance(source, TeacherLabels):
+            found["teacher_labels"] = source.fingerprint
     return {name: value for name, value in found.items() if value}
 
 

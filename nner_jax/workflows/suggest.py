@@ -3,6 +3,7 @@
 import heapq
 import logging
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ REPEATED = 0.25  # What a name is still worth after a document with it has been 
 
 
 def most_instructive(
-    pipeline: Pipeline, documents: Iterable[Document], count: int
+    pipeline: Pipeline, documents: Iterable[Document], count: int, options: Options = Options()
 ) -> list[Document]:
     """The best first. A name counts by the model's doubt of it, and by how common it is."""
     annotated: set[int] = set()
@@ -30,7 +31,8 @@ def most_instructive(
         annotated.update(predictor.seen.sentences.tolist(), predictor.seen.held_out.tolist())
     shortlist = _Shortlist(room=SHORTLIST * count + 1000)
     copies = 0
-    for document in pipeline.stream(documents, Options(LOWEST_THRESHOLD, overlap="any")):
+    options = replace(options, threshold=LOWEST_THRESHOLD, overlap="any")
+    for document in pipeline.stream(documents, options):
         sentences = hash_sentences([document]).tolist()
         if 2 * sum(sentence in annotated for sentence in sentences) > len(sentences):
             copies += 1

@@ -24,10 +24,12 @@ from tests.processes import finish, start
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_contract(encoder, head, corpus, tiny_bert, tmp_path):
     bert = shutil.copytree(tiny_bert, tmp_path / "bert") if encoder == "transformer" else None
-    config = helpers.tiny_config(corpus, head, bert)
+    config = helpers.tiny_config(corpus, head, bert, tiny_bert)
+    if head == "named":
+        config.train.update(max_steps=480, eval_every=480)
     if bert and head == "bensc":
         config.head.span_vector = "block"
-    elif not bert:
+    if not bert:
         config.encoder.update(affix_size=4, neighbour_weight=0.01)
     results = nner_jax.train(config, tmp_path / "run")
     shutil.rmtree(tmp_path / "bert", ignore_errors=True)

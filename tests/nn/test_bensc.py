@@ -7,7 +7,7 @@ from nner_jax.batching import Batch
 from nner_jax.config import BenscConfig
 from nner_jax.nn.heads.bensc import candidates
 from nner_jax.nn.heads.bensc.head import BenscHead
-from nner_jax.nn.heads.spans import ChosenSpans, best_spans, look_up, span_loss
+from nner_jax.nn.heads.spans import ChosenSpans, best_spans, label_targets, look_up, span_loss
 from tests.networks import dense, random_targets
 
 WIDTH = 9
@@ -135,7 +135,7 @@ def test_training_targets_equal_brute_force(seed):
     np.testing.assert_allclose(candidates.word_targets(targets, 12)[:, 0], roles, atol=1e-6)
 
     first, extra = np.indices((12, 12)).reshape(2, 1, -1)
-    found = candidates.label_targets(targets, ChosenSpans(first, first + extra, None), 2)
+    found = label_targets(targets, ChosenSpans(first, first + extra, None), 2)
     np.testing.assert_allclose(found.reshape(wanted.shape), wanted, atol=1e-6)
 
     guesses = np.log(random.dirichlet(np.ones(3), (1, 12, 5)))  # Some targets are longer.

@@ -39,7 +39,7 @@ def test_what_each_coverage_leaves_open():
     ]
     a, b = UNMARKED_INSIDE, UNMARKED
     expected = [[[0] * 3] * 2, [[0, 1, 0]] * 2, [[1, 0, 0]] * 2, [[0] * 3, [a, b, a * b]]]
-    np.testing.assert_allclose(label_set.unmarked(coverages, "AB"), expected, rtol=1e-6)
+    np.testing.assert_allclose(label_set.unmarked(coverages, "AB").tables, expected, rtol=1e-6)
     assert label_set.unmarked(coverages[:1], "AB") is None
 
 

@@ -64,7 +64,8 @@ class TransformerEncoder(Encoder):
     def network(self, platform: Platform, dropout: float = 0.0, **options: Any) -> nn.Module:
         """From pieces, positions and segments to hidden states."""
         kind = _NETWORKS[self._network_name]
-        return kind(self.architecture, dropout, platform, self.config.rematerialize, **options)
+        saving = self.config.rematerialize, self.config.frozen_layers
+        return kind(self.architecture, dropout, platform, *saving, **options)
 
     @nn.compact
     def __call__(self, batch: Batch, training: bool) -> Float[Array, "R W D"]:

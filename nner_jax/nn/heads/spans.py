@@ -153,3 +153,13 @@ def add_at(
 def entity_table(targets: Targets, width: int, lengths: int) -> Float[Array, "R W S"]:
     """The probability that each span is an entity."""
     return add_at(jnp.zeros((len(targets.first), width, lengths)), targets, targets.weight)
+
+
+def label_targets(targets: Targets, spans: ChosenSpans, label_count: int) -> Float[Array, "R K Y"]:
+    """The wanted distribution of each of `spans`, with no entity first."""
+    same = spans.first[..., None] == targets.first[:, None]
+    same &= spans.last[..., None] == targets.last[:, None]
+    weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
+    # Rounded weights could add up to more than 1, and then the loss has no bound.
+    labels = jnp.matmul(same.astype(weights.dtype), weights, precision="highest")
+    return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)

@@ -41,6 +41,7 @@ class Bert(nn.Module):
     dropout: float = 0.0
     platform: Platform = Platform()
     rematerialize: bool = False
+    frozen_layers: int = 0  # The embeddings count as the first.
 
     @nn.compact
     def __call__(
@@ -55,6 +56,8 @@ class Bert(nn.Module):
         visible = segments[:, None, :, None] == segments[:, None, None, :]
         block_class: Callable[..., Block] = nn.remat(Block) if self.rematerialize else Block
         for layer in range(shape.layers):
+            if layer < self.frozen_layers:
+                states = jax.lax.stop_gradient(states)
             block = block_class(shape, self.dropout, self.platform, name=f"layer_{layer}")
             states = block(states, visible)
         return states

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
@@ -38,6 +39,7 @@ class ModernBert(nn.Module):
     dropout: float = 0.0
     platform: Platform = Platform()
     rematerialize: bool = False
+    frozen_layers: int = 0  # The embeddings count as the first.
 
     @nn.compact
     def __call__(
@@ -48,6 +50,8 @@ class ModernBert(nn.Module):
         states = Dropout(self.dropout)(states)
         block_class: Callable[..., Block] = nn.remat(Block) if self.rematerialize else Block
         for layer in range(shape.layers):
+            if layer < self.frozen_layers:
+                states = jax.lax.stop_gradient(states)
             block = block_class(shape, layer, self.dropout, self.platform, name=f"layer_{layer}")
             states = block(states, positions, segments)
         return shape.norm("last_norm")(states)

@@ -27,7 +27,7 @@ LACKED_BY_3: Lacked = {
     "": {"public_data": True},
     "batch": {"slots": 1024},
     "lstm": {"precision": "float32"},
-    "transformer": {"precision": "float32"},
+    "transformer": {"frozen_layers": 0, "precision": "float32"},
 }
 
 

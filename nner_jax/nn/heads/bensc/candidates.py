@@ -73,16 +73,6 @@ def word_targets(targets: Targets, width: int) -> Float[Array, "3 R W"]:
     return jnp.minimum((roles * targets.weight[:, None]).sum(axis=-1), 1)
 
 
-def label_targets(targets: Targets, spans: ChosenSpans, label_count: int) -> Float[Array, "R K Y"]:
-    """The wanted distribution of each of `spans`, with no entity first."""
-    same = spans.first[..., None] == targets.first[:, None]
-    same &= spans.last[..., None] == targets.last[:, None]
-    weights = jax.nn.one_hot(targets.label - 1, label_count) * targets.weight[..., None]
-    # Rounded weights could add up to more than 1, and then the loss has no bound.
-    labels = jnp.matmul(same.astype(weights.dtype), weights, precision="highest")
-    return jnp.concatenate([1 - labels.sum(axis=-1, keepdims=True), labels], axis=-1)
-
-
 def between_gaps(segments: Int[Array, "R W"], gaps: Bool[Array, "R W"]) -> Int[Array, "R W"]:
     """New segments: the stretches of a passage that hold no gap."""
     return jnp.where(gaps | (segments == 0), 0, segments + jnp.cumsum(gaps, axis=1))

@@ -19,6 +19,7 @@ from nner_jax.nn.heads.spans import (
     WordBoundaries,
     at_last_word,
     entity_table,
+    label_targets,
     legal_spans,
     top_spans,
     unmarked_chances,
@@ -134,7 +135,7 @@ class BenscHead(Head):
         """
         spans = self._training_spans(batch.targets, legal, boundaries)
         logits = self.classifier(self.classifier.prepare(vectors), spans, True)
-        wanted = candidates.label_targets(batch.targets, spans, self.label_count)
+        wanted = label_targets(batch.targets, spans, self.label_count)
         likelihoods = jax.nn.log_softmax(logits)
         unmarked = None
         if batch.targets.unmarked is not None:
