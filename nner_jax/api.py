@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any, cast
 from nner_jax.config.loading import ConfigSource, command_of, resolve
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
+from nner_jax.core.notes import Notes
 from nner_jax.corpora.documents import Documents, read_all
 from nner_jax.evaluation import systems
 from nner_jax.formats import Reading
+from nner_jax.formats.writers.choosing import format_of
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.loading import load_pipeline
+from nner_jax.pipeline.stages.things import with_things
+from nner_jax.reports.output import write_output
 from nner_jax.scoring import Report
 from nner_jax.storage.locating import locate, no_model_named
 from nner_jax.storage.model_folder import read_card
@@ -22,14 +26,37 @@ if TYPE_CHECKING:
     from nner_jax.pipeline.model import Model
 
 
-def load(path: PathLike | None = None) -> "Model":
-    """The model in a folder, a bundled one by its name, or OWNER/NAME on the hub."""
+def load(path: PathLike | Sequence[PathLike] | None = None) -> "Model":
+    """The model in a folder, a bundled one by its name, or OWNER/NAME on the hub.
+
+    Of several, each adds the labels that those before it lack.
+    """
     from nner_jax.pipeline.model import Model
 
-    if path is None:
+    paths = list(path) if isinstance(path, list | tuple) else [path]
+    if path is None or not paths:
         raise no_model_named('"{}"')
-    folders = [locate(path)]
+    folders = [locate(cast(PathLike, name)) for name in paths]
     return Model(load_pipeline(folders), read_card(folders))
+
+
+def write(documents: Document | Iterable[Document], path: PathLike, to: str | None = None) -> None:
+    """Writes documents in the format that `to` or the path's ending names. "-" is standard output."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path is {brief(path)}, but must be the name of a file.")
+    output = os.fspath(path)
+    to = format_of(output, to)
+    listed = map(_as_document, documents if isinstance(documents, Iterable) else [documents])
+    options = Options(group=to == "counts")
+    notes = Notes()
+    write_output((with_things(document, options) for document in listed), output, to, notes)
+    notes.warn(output)
+
+
+def _as_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise InputError(f"documents holds {brief(document)}, but takes only Documents.")
+    return document
 
 
 def read(

@@ -10,7 +10,7 @@ from importlib import metadata
 from nner_jax.cli import commands, flags, parsing
 from nner_jax.cli.console import fail, set_up_output
 from nner_jax.config.joining import Joining
-from nner_jax.core.errors import InputError, PreemptedError, TrainingError
+from nner_jax.core.errors import InputError, PassedOverError, PreemptedError, TrainingError
 from nner_jax.system.process import cache_compilations, collect_garbage_seldom, keep_freed_memory
 
 
@@ -30,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _run(arguments)
     except InputError as error:
         return fail(error, 2)
+    except PassedOverError as error:
+        return fail(error, 3)
     except PreemptedError as error:
         return fail(error, 128 + signal.SIGTERM)
     except TrainingError as error:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.util import filter_spans
 
 from nner_jax import api
 from nner_jax.core.document import Document, Entity
@@ -21,12 +22,20 @@ if TYPE_CHECKING:
     from nner_jax.pipeline.model import Model
 
 log = logging.getLogger(__name__)
+_EXTENSIONS = ("canonical", "link_score")
 
 
 @Language.factory(
     "nner_jax",
-    default_config={"model": None, "threshold": None, "spans_key": "sc", "labels": None},
-    assigns=["doc.spans"],
+    default_config={
+        "model": None,
+        "threshold": None,
+        "spans_key": "sc",
+        "labels": None,
+        "group": False,
+        "link": None,
+    },
+    assigns=["doc.spans", "doc.ents"],
 )
 def make_pipe(
     nlp: Language,
@@ -35,12 +44,18 @@ def make_pipe(
     threshold: float | None,
     spans_key: str,
     labels: list[str] | None,
+    group: bool,
+    link: str | list[str] | None,
 ) -> "NnerPipe":
-    return NnerPipe(model, spans_key, {"threshold": threshold, "labels": labels})
+    for name in _EXTENSIONS:
+        if not Span.has_extension(name):
+            Span.set_extension(name, default=None)
+    options = {"threshold": threshold, "labels": labels, "group": group, "link": link}
+    return NnerPipe(model, spans_key, options)
 
 
 class NnerPipe:
-    """Puts a model's entities into a span group of each `Doc`."""
+    """Puts a model's entities into a span group of each `Doc`, and the outermost into its `ents`."""
 
     def __init__(self, model: str | None, spans_key: str, options: dict[str, Any]) -> None:
         """`options` are for `Model.stream`."""
@@ -92,10 +107,15 @@ class NnerPipe:
             "offsets": [entity.span for entity in found.entities],
         }
         doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, attrs=attrs, spans=spans)
+        if not doc.ents:
+            doc.set_ents(filter_spans(spans), default="outside")
         return doc
 
     def _span(self, doc: Doc, entity: Entity) -> Span:
         span = doc.char_span(*entity.key, entity.kb_id or 0, alignment_mode="expand")
+        for name in _EXTENSIONS:
+            if (value := getattr(entity, name)) is not None:
+                span._.set(name, value)
         if span.text != entity.text and not self._has_warned:
             self._has_warned = True
             log.warning(

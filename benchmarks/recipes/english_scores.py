@@ -8,7 +8,7 @@ The parts are names, agreement, nested, speed, start and curve.
 import dataclasses
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from absl import flags
@@ -49,11 +49,8 @@ def as_three(document: Document) -> Document:
 
 def f1(gold: Sequence[Document], found: Sequence[Document]) -> str:
     """Of the outermost people, organisations and places."""
-
-    def view(documents: Sequence[Document]) -> list[Document]:
-        return [as_three(with_depth(document, is_inner=False)) for document in documents]
-
-    return percent(nner_jax.evaluate(view(gold), predictions=view(found))["f1"])
+    report = nner_jax.evaluate(outermost_of_three(gold), predictions=outermost_of_three(found))
+    return percent(report["f1"])
 
 
 def _gold() -> list[Document]:
@@ -153,3 +150,7 @@ def _trained_on(field: str, name: str, init_from: str) -> float:
 
 if __name__ == "__main__":
     run_parts(names, agreement, nested, speed, start, curve)
+
+
+def outermost_of_three(documents: Iterable[Document]) -> list[Document]:
+    return [as_three(with_depth(document, is_inner=False)) for document in documents]

@@ -1,5 +1,6 @@
 """The text that the teacher of `english` labels."""
 
+import gzip
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -54,3 +55,11 @@ def _short(documents: Sequence[Document]) -> Iterator[Document]:
     for document in documents:
         for sentence in sentences_of(document):
             yield Document(sentence.text.strip())
+
+
+def wikipedia_sentences() -> list[str]:
+    """All that are of a usual length, in their order."""
+    with gzip.open(data("english/wikipedia.txt.gz"), "rt", encoding="utf-8") as lines:
+        paragraphs = [Document(line.strip()) for line in lines if line.count(" ") > 5]
+    texts = (sentence.text.strip() for text in paragraphs for sentence in sentences_of(text))
+    return [text for text in texts if 5 < text.count(" ") < 60 and "formula_" not in text]

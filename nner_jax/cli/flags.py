@@ -12,7 +12,7 @@ from nner_jax.formats.reading import CHOICES
 _TEXT_FLAGS = {
     "config": "a config file, or a bundled config's name; --config.a.b=value changes a key",
     "workdir": "where training keeps its files (default: runs/<config>, or runs/audit)",
-    "names": "a table of name, label and perhaps an id; these names are found too",
+    "names": "a list of names, as a table, JSON, OBO or a name a line; these are found too",
     "text": "the text to find entities in",
     "output": "the file to write; its ending chooses the format",
     "to": f"the format to write: {', '.join(WRITERS)}, html",
@@ -34,6 +34,7 @@ _REPEATED_FLAGS = {
     "rename": "OLD=NEW,... gives labels other names; OLD= drops one",
     "labels": "A,B,... is what `any` looks for; of other labels it keeps these, after renaming",
     "input": "a file, a folder, - for standard input, or a split such as genia:test; repeatable",
+    "link": "a vocabulary, or annotated text; each entity gets its nearest name's id; repeatable",
     "predictions": "a file of predictions to score; repeatable",
 }
 _COUNT_FLAGS = {
@@ -48,6 +49,7 @@ _COUNT_FLAGS = {
 _SWITCHES = {
     "distributed": "find the other hosts of a TPU pod or a Slurm job",
     "parse": "give each entity its head word and its binary tree (RBM only)",
+    "group": "give each entity the fullest name that its document has for it, as canonical",
     "shared_only": "score only the texts that both files have: two annotators' agreement",
 }
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from etils import epath
 
-from nner_jax.cli.outputs import protect_inputs, write_output, write_report
+from nner_jax.cli.outputs import protect_inputs, write_report
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, import_extra
 from nner_jax.core.relabelling import SAME_LABELS, Relabelling
@@ -15,10 +15,11 @@ from nner_jax.corpora import read_source
 from nner_jax.evaluation import systems
 from nner_jax.evaluation.systems import Evaluation
 from nner_jax.formats import Reading, format_of
-from nner_jax.names.loading import load_names
+from nner_jax.names.loading import load_names, load_vocabulary
 from nner_jax.pipeline import Options
 from nner_jax.pipeline.loading import NO_MODEL, load_pipeline, model_folders
 from nner_jax.reports import terminal
+from nner_jax.reports.output import write_output
 from nner_jax.scoring.mistakes import Mistake, find_mistakes
 from nner_jax.serving.served import Served
 from nner_jax.storage.locating import locate
@@ -39,6 +40,8 @@ def predict(
     threshold: float | None = None,
     overlap: str | None = None,
     parse: bool = False,
+    group: bool = False,
+    link: Sequence[str] = (),
     num_shards: int = 1,
     shard_index: int = 0,
     relabelling: Relabelling = SAME_LABELS,
@@ -51,18 +54,27 @@ def predict(
             f"--shard_index is {shard_index}, but must be below --num_shards={num_shards}."
         )
     paths = input or []
-    protect_inputs(output, [*paths, *model, names])
+    protect_inputs(output, [*paths, *model, names, *link])
     to = format_of(output, to)
     reading = replace(reading, purpose="texts")
     documents = [Document(text, id="1")] if text is not None else read_source(paths, reading)
     shard = islice(documents, shard_index, None, num_shards)
     folders = _folders(model, names)
-    options = Options(threshold, overlap, parse, load_names(names, reading.encoding), relabelling)
+    options = Options(
+        threshold=threshold,
+        overlap=overlap,
+        parse=parse,
+        names=load_names(names, reading.encoding),
+        relabelling=relabelling,
+        group=group or to == "counts",
+        vocabulary=load_vocabulary(link, reading.encoding),
+    )
     workers = min((os.cpu_count() or 1) - 1, MOST_WORKERS)
     found = load_pipeline(folders).stream(shard, options, workers)
     write_output(counted(found, "documents"), output, to, reading.notes)
     # The input's own entities play no part, so only whole documents that went missing matter.
     reading.notes.warn(", ".join(paths), only_lost_documents=True)
+    reading.notes.check_all_read()
 
 
 def evaluate(
@@ -75,6 +87,7 @@ def evaluate(
     threshold: float | None = None,
     overlap: str | None = None,
     relabelling: Relabelling = SAME_LABELS,
+    link: Sequence[str] = (),
     shared_only: bool = False,
 ) -> None:
     """Scores a model, or a file of predictions, against gold annotations."""
@@ -83,8 +96,9 @@ def evaluate(
     if shared_only and (not predictions or baseline is not None):
         raise InputError("--shared_only needs --predictions, and takes no --baseline.")
     systems.check_one_system(bool(model), bool(predictions))
-    protect_inputs(output, [*input, *predictions, *model, baseline])
-    options = Options(threshold, overlap, relabelling=relabelling)
+    protect_inputs(output, [*input, *predictions, *model, baseline, *link])
+    vocabulary = load_vocabulary(link, reading.encoding)
+    options = Options(threshold, overlap, relabelling=relabelling, vocabulary=vocabulary)
     gold = systems.read_gold(input, reading)
     if shared_only:  # An annotator's export may also hold what a model suggested.
         second_annotator = systems.read_gold(predictions, reading, "predictions")
@@ -118,16 +132,19 @@ def suggest(
     to = format_of(output, to)
     reading = replace(reading, purpose="texts")
     pipeline = load_pipeline([locate(name) for name in model])
-    options = Options(relabelling=relabelling)
+    options = Options(relabelling=relabelling, group=to == "counts")
     documents = counted(read_source(input, reading), "documents")
     picked = most_instructive(pipeline, documents, count, options)
     write_output(pipeline.stream(picked, options), output, to, reading.notes)
     reading.notes.warn(", ".join(input), only_lost_documents=True)
+    reading.notes.check_all_read()
 
 
 def serve(
     model: Sequence[str] = (),
     names: str | None = None,
+    group: bool = False,
+    link: Sequence[str] = (),
     host: str = "127.0.0.1",
     port: int = 9090,
     relabelling: Relabelling = SAME_LABELS,
@@ -136,9 +153,13 @@ def serve(
     server = import_extra("nner_jax.serving.server", "serve", "serve")
 
     def load() -> Served:
-        return Served.of(
-            _folders(model, names), Options(names=load_names(names), relabelling=relabelling)
+        options = Options(
+            names=load_names(names),
+            relabelling=relabelling,
+            group=group,
+            vocabulary=load_vocabulary(link),
         )
+        return Served.of(_folders(model, names), options)
 
     server.serve(load, host, port)
 

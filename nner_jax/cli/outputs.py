@@ -5,25 +5,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
-from nner_jax.core.notes import Notes
 from nner_jax.evaluation.systems import Evaluation
-from nner_jax.formats import write_documents
 from nner_jax.formats.jsonl import to_line
 from nner_jax.formats.streams.inputs import find_files
 from nner_jax.reports import pages
 from nner_jax.scoring.mistakes import Mistake, mistake_record
 from nner_jax.storage.locating import BUNDLED_MODELS
 from nner_jax.system.atomic import open_output
-
-
-def write_output(documents: Iterable[Document], output: str, to: str, notes: Notes) -> None:
-    if to == "html":
-        with open_output(output) as stream:
-            stream.writelines(pages.predictions_page(documents))
-    else:
-        write_documents(documents, output, to, notes)
 
 
 def write_report(

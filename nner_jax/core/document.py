@@ -19,6 +19,8 @@ class Entity:
     head: Span | None = None
     parse: Parse | None = None
     kb_id: str | None = None  # What it is in a knowledge base.
+    canonical: str | None = None  # The name of the thing that it mentions.
+    link_score: float | None = None  # How near it is to a vocabulary's name, from 0 to 1.
 
     @property
     def span(self) -> Span:

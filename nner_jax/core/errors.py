@@ -2,12 +2,20 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the place, the cause and the fix."""
+
+
+class UnreadableError(InputError):
+    """A file that holds no text for us, such as a picture. It cannot be annotated data."""
+
+
+class PassedOverError(Exception):
+    """The command has written its output, without some files that could not be read."""
 
 
 class TrainingError(RuntimeError):
@@ -40,3 +48,9 @@ def import_extra(module: str, extra: str, needed_for: str) -> ModuleType:
             f"{needed_for}: this needs {error.name or module}. Install the extra `{extra}`: "
             f"run `pip install '.[{extra}]'` in the nner-jax checkout."
         ) from error
+
+
+def first_few(names: Sequence[str], most: int = 20) -> str:
+    """A list for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -3,6 +3,8 @@
 import logging
 from collections import Counter, defaultdict
 
+from nner_jax.core.errors import PassedOverError
+
 log = logging.getLogger(__name__)
 
 
@@ -12,6 +14,7 @@ class Notes:
     def __init__(self, limit: int | None = 3) -> None:
         self.counts: Counter[str] = Counter()
         self.places: defaultdict[str, list[str]] = defaultdict(list)
+        self.unreadable: list[str] = []  # For each file that was passed over, its name and why.
         self._limit = limit
         self._labels: defaultdict[str, list[str]] = defaultdict(list)
         self._losing: set[str] = set()
@@ -36,7 +39,9 @@ class Notes:
                 self.add("labels that differ only by case, kept apart", f"{place} {twins}")
 
     def warn(self, source: object, *, only_lost_documents: bool = False) -> None:
-        """Logs a line for each kind."""
+        """Logs a line for each kind, and for each file that could not be read."""
+        for cause in self.unreadable:
+            log.warning("Passed over %s", cause)
         for kind in self.counts:
             if kind in self._losing or not only_lost_documents:
                 log.warning("%s: %s", source, self.summary(kind))
@@ -46,3 +51,10 @@ class Notes:
         if self.counts[kind] > len(self.places[kind]):
             places += "; ..."
         return f"{kind}: {self.counts[kind]} ({places})"
+
+    def check_all_read(self) -> None:
+        """For the end of a command, whose exit status tells."""
+        if self.unreadable:
+            raise PassedOverError(
+                f"{len(self.unreadable)} file(s) could not be read. All others are done."
+            )

@@ -11,6 +11,7 @@ from nner_jax.core.relabelling import Relabelling
 from nner_jax.inference.reach import REASONS, count_reasons, out_of_reach
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.chunks import Chunk, chunks_for
+from nner_jax.pipeline.options import check_linkable
 from nner_jax.pipeline.recognisers import Recognised
 from nner_jax.pipeline.running import run_stages
 from nner_jax.scoring import LOWEST_THRESHOLD, Boundaries, Report, Scorer
@@ -33,6 +34,7 @@ def judge(
     pipeline = _scored_part(pipeline, gold, options.relabelling, scorer)
     has_heads = any(entity.head for document in gold for entity in document.entities)
     options = pipeline.with_defaults(replace(options, parse=has_heads and pipeline.parses))
+    check_linkable(options, options.relabelling.names(pipeline.labels))
     _add_facts(pipeline, options, scorer)
     predictions = []
     with progress("documents", len(gold)) as update:
@@ -58,7 +60,8 @@ def sweep_of(recognised: Recognised, options: Options) -> Sweep:
     """The stages run anew for each threshold, so the curve is what users would get."""
 
     def predict(threshold: float) -> Document:
-        return judged_prediction(recognised, replace(options, threshold=threshold))
+        without_links = replace(options, threshold=threshold, vocabulary=None)
+        return judged_prediction(recognised, without_links)
 
     return Sweep([candidate.score or 0 for candidate in recognised.candidates], predict)
 

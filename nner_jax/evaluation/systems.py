@@ -32,7 +32,7 @@ def evaluate_system(
     """`options` are for `system`. Their relabelling is for the gold and the baseline too."""
     relabelling = options.relabelling
     if isinstance(system, list) and options != Options(relabelling=relabelling):
-        raise InputError("threshold and overlap apply to a model, not to ready predictions.")
+        raise InputError("threshold, overlap and link apply to a model, not to ready predictions.")
     relabelling.check(labels_in(gold) | _labels(system) | _labels(baseline or []), "--")
     gold = [relabelling.relabelled(document) for document in gold]
     report, predictions = _scored(gold, system, options)

@@ -173,7 +173,15 @@ def checked(document: Document, place: str, notes: Notes) -> Document:
     if document.tags and len(document.tags) != len(document.tokens or ()):
         raise source.error("it needs a tag for each token.")
     mentions = [
-        Mention(*entity.key, entity.text, entity.score, head=entity.head, kb_id=entity.kb_id)
+        Mention(
+            *entity.key,
+            entity.text,
+            entity.score,
+            head=entity.head,
+            kb_id=entity.kb_id,
+            canonical=entity.canonical,
+            link_score=entity.link_score,
+        )
         for entity in document.entities
     ]
     entities = from_text(document.text, mentions, source, tokens=document.tokens).entities
@@ -238,9 +246,18 @@ def _trimmed(text: str, mention: Mention, source: Source) -> Entity | None:
     if head and not start <= head[0] < head[1] <= end:
         source.note("heads that lie outside their entity, left out", text[start:end])
         head = None
-    kb_id = _id(mention.kb_id, source)
     return Entity(
-        start, end, mention.label, text[start:end], mention.score, head, mention.parse, kb_id
+        start,
+        end,
+        mention.label,
+        text[start:end],
+        mention.score,
+        head,
+        mention.parse,
+        _id(mention.kb_id, source),
+        # Other tools use these keys for other things.
+        mention.canonical if isinstance(mention.canonical, str) else None,
+        mention.link_score if isinstance(mention.link_score, float | int) else None,
     )
 
 

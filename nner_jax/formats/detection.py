@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product, repeat
 
 from nner_jax.core.document import Document
-from nner_jax.core.errors import InputError, brief, suggest
+from nner_jax.core.errors import InputError, UnreadableError, brief, suggest
 from nner_jax.formats import jsonl, records
+from nner_jax.formats.documents import html, mail, pdf, subtitles, word
 from nner_jax.formats.readers import (
     ace,
     articles,
@@ -54,6 +55,8 @@ _READERS: dict[str, Callable[[Text, Reading], Found]] = {
     "pubmed": articles.read_pubmed,
     "medline": articles.read_medline,
     "jats": articles.read_jats,
+    "html": html.read_html,
+    "subtitles": subtitles.read_subtitles,
     "text": plain.read_text,
     "lines": plain.read_lines,
 }
@@ -62,15 +65,22 @@ _BINARY_READERS: dict[str, Callable[[File, Reading, str], Found]] = {
     "parquet": parquet.read_parquet,
     "excel": tables.read_excel,
     "docbin": docbin.read_docbin,
+    "email": mail.read_mail,
+    "word": word.read_word,
+    "pdf": pdf.read_pdf,
 }
 FORMATS = (*_READERS, *_PAIR_READERS, *_BINARY_READERS)
-_BINARY_ENDINGS = {"parquet": "parquet", "spacy": "docbin", "xlsx": "excel", "xlsm": "excel"}
+_BY_ENDING = {
+    **{"parquet": "parquet", "spacy": "docbin", "xlsx": "excel", "xlsm": "excel"},
+    **{"docx": "word", "pdf": "pdf", "srt": "subtitles", "vtt": "subtitles"},
+    **dict.fromkeys(("eml", "mbox", "mht", "mhtml"), "email"),
+    **dict.fromkeys(("html", "htm", "xhtml"), "html"),
+}
 _NO_DATA = re.compile(
-    r"(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css|html)|thumbs\.db|desktop\.ini"
-    r"|typesystem\.xml|initial_cas\..*)",
-    re.I,
+    r"(?i)(.*/)?((readme|licen[cs]e)(\.\w+)?|.*\.(conf|dtd|css)|typesystem\.xml|initial_cas\..*"
+    r"|(?P<page>.*\.html))"
 )
-_UNANNOTATED = ("pubmed", "medline", "jats")
+_UNANNOTATED = ("pubmed", "medline", "jats", "html", "subtitles", "email", "word", "pdf")
 
 
 def read_path(source: PathLike, reading: Reading) -> Iterator[Document]:
@@ -89,28 +99,75 @@ def read_paths_with_origins(
     for source, files in zip(sources, groups, strict=True):
         if not files:
             raise InputError(f"{source}: it holds no files.")
+    has_siblings = len(groups) > 1
     found = (
-        _never_nothing(_read(files, reading, has_siblings=len(groups) > 1), source, reading)
+        _never_nothing(_read(files, reading, has_siblings), source, reading, has_siblings)
         for source, files in zip(sources, groups, strict=True)
     )
-    return join_copies(chain.from_iterable(found))
+    names = ", ".join(map(str, sources))
+    return join_copies(_never_nothing(chain.from_iterable(found), names, reading))
 
 
 def read_files(files: Sequence[File], reading: Reading) -> Iterator[Document]:
     return (document for _, document in join_copies(_read(files, reading, has_siblings=False)))
 
 
-def _never_nothing(found: FoundInFiles, source: PathLike, reading: Reading) -> FoundInFiles:
+def _never_nothing(
+    found: FoundInFiles, source: PathLike, reading: Reading, may_be_unreadable: bool = False
+) -> FoundInFiles:
     """An input without a document is an error, which says what was passed over."""
     before = reading.notes.counts.copy()
+    unreadable_before = len(reading.notes.unreadable)
     first = next(found, None)
-    if first is None:
-        passed_over = [reading.notes.summary(kind) for kind in reading.notes.counts - before]
-        formats = ", ".join(sorted(reading.formats_found))
-        cause = "; ".join(passed_over) or f"it holds nothing that is read as {formats or 'such'}"
-        raise InputError(f"{source}: no document was read from it: {cause}.")
-    yield first
-    yield from found
+    if first is not None:
+        yield first
+        yield from found
+        return
+    causes = [cause.removesuffix(".") for cause in reading.notes.unreadable[unreadable_before:]]
+    if causes and may_be_unreadable:
+        return
+    causes[3:] = [f"and {len(causes) - 3} more"] if len(causes) > 3 else []
+    causes += [reading.notes.summary(kind) for kind in reading.notes.counts - before]
+    formats = ", ".join(sorted(reading.formats_found))
+    cause = "; ".join(causes) or f"it holds nothing that is read as {formats or 'such'}"
+    raise InputError(f"{source}: no document was read from it: {cause}.")
+
+
+def _is_no_data(file: File, reading: Reading, beside_pairs: bool) -> bool:
+    """Whether a file only goes with the data. Beside annotations a web page does too."""
+    known = _NO_DATA.fullmatch(file.path)
+    if reading.gold:
+        return bool(known) or beside_pairs
+    return bool(known and (beside_pairs or not known["page"]))
+
+
+def _read_if_possible(file: File, reading: Reading, id_prefix: str) -> Found:
+    """One file among others. Where it may hold annotations that count, a fault stays an error."""
+    try:
+        yield from _read_one(file, reading, id_prefix)
+    except (InputError, OSError) as error:
+        if reading.gold or not (reading.purpose == "texts" or isinstance(error, UnreadableError)):
+            raise
+        is_ours = isinstance(error, InputError)
+        cause = str(error) if is_ours else f"{file.name}: {getattr(error, 'strerror', error)}."
+        reading.notes.unreadable.append(cause)
+
+
+def _format_by_name(file: File) -> str:
+    """By its ending; or else by its first bytes, where a file can be opened twice."""
+    if name := _BY_ENDING.get(file.path.lower().rpartition(".")[2]):
+        return name
+    if not file.can_be_reread:
+        return ""
+    with file.open() as (head, _):
+        if head.startswith(b"%PDF-"):
+            return "pdf"
+        return "email" if mail.SIGNATURE.match(head) else ""
+
+
+def _check_annotated(name: str, place: str, reading: Reading) -> None:
+    if name in _UNANNOTATED and reading.gold:
+        raise InputError(f"{place}: {name} holds articles or other text, and no annotations.")
 
 
 def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> FoundInFiles:
@@ -126,8 +183,10 @@ def _read(files: Sequence[File], reading: Reading, has_siblings: bool) -> FoundI
             yield file.name, _read_pair(file, pairs[file.path], reading)
         elif file.path in paired:
             continue
-        elif len(files) > 1 and (_NO_DATA.fullmatch(file.path) or (pairs and reading.gold)):
+        elif len(files) > 1 and _is_no_data(file, reading, beside_pairs=bool(pairs)):
             reading.notes.lose("files that hold no annotated documents, skipped", file.name)
+        elif len(files) > 1 or has_siblings:
+            yield from zip(repeat(file.name), _read_if_possible(file, reading, id_prefix))
         else:
             yield from zip(repeat(file.name), _read_one(file, reading, id_prefix))
 
@@ -174,7 +233,10 @@ def _read_pair(file: File, annotations: Sequence[File], reading: Reading) -> Doc
 
 
 def _read_one(file: File, reading: Reading, id_prefix: str) -> Found:
-    name = reading.format or _BINARY_ENDINGS.get(file.path.lower().rpartition(".")[2], "")
+    name = reading.format or _format_by_name(file)
+    if name in _UNANNOTATED:
+        _check_annotated(name, file.name, reading)
+        reading.formats_found.add(name)
     if name in _BINARY_READERS:
         return _BINARY_READERS[name](file, reading, id_prefix)
     text = Text(file, reading.encoding, id_prefix)
@@ -196,8 +258,7 @@ def _check_fitness(name: str, text: Text, reading: Reading) -> None:
     if name in PAIRS:
         needed = " and ".join(PAIRS[name][:2])
         raise InputError(f"{text.name}: {name} needs a pair of files, {needed}.")
-    if name in _UNANNOTATED and reading.gold:
-        raise InputError(f"{text.name}: {name} holds articles, and no annotations.")
+    _check_annotated(name, text.name, reading)
     if name == "text" and not reading.format:
         plain.refuse_structure(text)
         if reading.gold:

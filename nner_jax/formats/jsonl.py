@@ -29,7 +29,7 @@ _OWN_KEYS = (
     "discontinuous",
     "discontinuous_labels",
 )
-_OPTIONAL = ("score", "head", "parse", "kb_id")  # Of an entity.
+_OPTIONAL = ("score", "head", "parse", "kb_id", "canonical", "link_score")  # Of an entity.
 _DEEPEST_PARSE = 200
 
 
@@ -127,6 +127,8 @@ def _mention(entity: Record, source: Source) -> Mention:
         head=_offsets_under(entity, "head", 1, source),
         parse=_offsets_under(entity, "parse", _DEEPEST_PARSE, source),
         kb_id=entity.get("kb_id"),
+        canonical=entity.get("canonical"),
+        link_score=entity.get("link_score"),
     )
 
 

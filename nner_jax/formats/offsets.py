@@ -30,6 +30,8 @@ class Mention(NamedTuple):
     head: Any = None  # Its start and its end, in the unit of the entity's.
     parse: Any = None
     kb_id: Any = None
+    canonical: Any = None
+    link_score: Any = None
 
 
 Mentions = Sequence[Mention]

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from nner_jax.formats.documents import html, subtitles
 from nner_jax.formats.jsonl import STRING
 from nner_jax.formats.readers import articles, uima, webanno
 from nner_jax.formats.readers.column_layout import looks_like_columns
 from nner_jax.formats.readers.conllu import looks_like_conllu
 from nner_jax.formats.readers.mention_lines import looks_like_mention_lines
+from nner_jax.formats.readers.plain import is_markdown
 from nner_jax.formats.readers.pubtator import looks_like_pubtator
 from nner_jax.formats.readers.tables import looks_like_table
 from nner_jax.formats.readers.tagged_lines import looks_like_tagged_lines
@@ -22,6 +24,8 @@ _JSON = re.compile(rf"(\[\s*)?(\{{\s*({STRING}\s*:|\}})|\[\s*{STRING}\s*,\s*[\[{
 def format_by_content(text: Text, reading: Reading) -> str:
     """The name of its format, which is "text" if it shows none."""
     head = text.head.lstrip()
+    if is_markdown(text):
+        return "text"
     if signed := _by_signature(head):
         return signed
     lines = text.head_lines()
@@ -55,8 +59,12 @@ def _by_signature(head: str) -> str:
         return "cas"
     if articles.MEDLINE.match(head):
         return "medline"
+    if subtitles.SUBRIP.match(head) or subtitles.WEBVTT.match(head):
+        return "subtitles"
+    if html.SIGNATURE.match(head):
+        return "html"
     root = root_of(head)
-    if root == "article" and "<front" in head:
+    if root in ("article", "OAI-PMH") and re.search(r"<(\w+:)?front\b", head):
         return "jats"
     return _XML_ROOTS.get(root, "")
 

@@ -21,6 +21,7 @@ class CandidateSpan(NamedTuple):
     end: int
     column: int  # An index into the labels' names, or into their classes.
     score: float
+    sentence: int
     head: Span | None = None
     parse: Parse | None = None
 
@@ -100,7 +101,9 @@ class Candidates:
         span, column = np.nonzero(passing)
         first = spans.first[span]
         last = spans.last[span]
-        fields = self._words.starts[first], self._words.ends[last], column, rounded[span, column]
+        sentence = np.searchsorted(self._words.sentence_edges, first, side="right")
+        starts = self._words.starts[first]
+        fields = starts, self._words.ends[last], column, rounded[span, column], sentence
         found = list(map(CandidateSpan, *(field.tolist() for field in fields)))
         if self._trees:
             for index, words in enumerate(zip(first.tolist(), last.tolist(), strict=True)):

@@ -68,6 +68,7 @@ class Predictor:
     text: TextRules
     seen: Seen
     abbreviations: bool  # Whether a short form is what its long form is.
+    one_label: bool = False  # Whether a name keeps its label through its document.
     name_encoder: NameEncoder | None = None  # Of a head that scores labels by their names.
     compiler: Compiler = field(default_factory=Compiler)  # Its copies share this.
 

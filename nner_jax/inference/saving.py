@@ -90,6 +90,7 @@ def _content(predictor: Predictor, kept: int = 0) -> Saved:
         "kept": kept,
         "overlap": predictor.overlap,
         "abbreviations": predictor.abbreviations,
+        "one_label": predictor.one_label,
         "row_length": predictor.row_length,
         "text": dataclasses.asdict(predictor.text),
         "packages": _packages(network),
@@ -157,6 +158,7 @@ def _predictor(saved: Saved, mesh: Mesh) -> Predictor:
         text=TextRules(**text_rules),
         seen=Seen(**hashes),
         abbreviations=description["abbreviations"],
+        one_label=description["one_label"],
         name_encoder=_name_encoder(saved) if "name_encoder" in description else None,
     )
 

@@ -8,7 +8,7 @@ from numbers import Integral
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError, brief
 from nner_jax.inference import Predictor, saving
-from nner_jax.names.loading import load_names
+from nner_jax.names.loading import NameList, load_names, load_vocabulary
 from nner_jax.pipeline.options import Options, check_overlap, check_threshold, chosen_labels
 from nner_jax.pipeline.running import Pipeline
 from nner_jax.storage.card import folder_contents, model_card
@@ -61,18 +61,29 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         parse: bool = False,
-        names: PathLike | None = None,
+        names: NameList | None = None,
         labels: Iterable[str] | None = None,
+        group: bool = False,
+        link: NameList | None = None,
     ) -> list[Document]:
         """A document with its entities for each text, in order.
 
         An entity must score above `threshold`. `overlap` is "nested" (no crossing), "any" or
         "flat". Both default to what training chose. With `parse`, each entity of an RBM model gets
-        its `head` and its `parse`. `names` is a table of names, which are found too.
+        its `head` and its `parse`. The `names` of a list are found too.
         `labels` are what `any` looks for, and for another model those of its own to keep.
+        `group` gives each entity its `canonical` name, and `link` its nearest name in one list
+        or several. A list is a path, a mapping or a data frame.
         """
         found = self.stream(
-            texts, threshold=threshold, overlap=overlap, parse=parse, names=names, labels=labels
+            texts,
+            threshold=threshold,
+            overlap=overlap,
+            parse=parse,
+            names=names,
+            labels=labels,
+            group=group,
+            link=link,
         )
         return list(found)
 
@@ -83,11 +94,21 @@ class Model:
         threshold: float | None = None,
         overlap: str | None = None,
         parse: bool = False,
-        names: PathLike | None = None,
+        names: NameList | None = None,
         labels: Iterable[str] | None = None,
+        group: bool = False,
+        link: NameList | None = None,
     ) -> Iterator[Document]:
         """As `predict`, but lazy, for inputs of any size."""
-        options = Options(threshold, overlap, parse, load_names(names), chosen_labels(labels))
+        options = Options(
+            threshold=threshold,
+            overlap=overlap,
+            parse=parse,
+            names=load_names(names),
+            relabelling=chosen_labels(labels),
+            group=group,
+            vocabulary=load_vocabulary(link),
+        )
         return self._pipeline.stream(_as_documents(texts), options)
 
     def warm_up(self) -> None:

@@ -1,9 +1,10 @@
 """What a user asks of one call."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from numbers import Real
 
+from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.core.errors import InputError, brief, suggest
 from nner_jax.core.overlaps import OVERLAPS
 from nner_jax.core.relabelling import SAME_LABELS, Relabelling
@@ -19,6 +20,8 @@ class Options:
     parse: bool = False
     names: Names | None = None  # A list whose names are found too.
     relabelling: Relabelling = SAME_LABELS
+    group: bool = False
+    vocabulary: Vocabulary | None = None  # What entities are linked to.
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
@@ -48,3 +51,14 @@ def chosen_labels(labels: object) -> Relabelling:
     if not names or not all(isinstance(name, str) and name.strip() for name in names):
         raise InputError(f"labels is {brief(labels)}, but must be a list of names.")
     return Relabelling(labels=tuple(dict.fromkeys(name.strip() for name in names)))
+
+
+def check_linkable(options: Options, labels: Collection[str]) -> None:
+    """Refuses a vocabulary that could link no entity of these labels."""
+    vocabulary = options.vocabulary
+    if vocabulary and labels and not any(map(vocabulary.has_names_for, labels)):
+        theirs = brief(sorted(vocabulary.searches), 200)
+        raise InputError(
+            f"link: the vocabulary has the labels {theirs}, and the entities {', '.join(labels)}. "
+            "Make them agree with --rename=OLD=NEW, or give the names without labels."
+        )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nner_jax.batching import Examples
 from nner_jax.core.document import Document, Entity
 from nner_jax.names.matching import Names
+from nner_jax.names.one_label import DOUBTFUL
 from nner_jax.pipeline.options import Options
 from nner_jax.scoring import Boundaries
 
@@ -27,6 +28,8 @@ class NetworkRecogniser:
     ) -> "list[Recognised]":
         """The candidates down to the threshold, or to `lowest` if that is lower."""
         threshold = float(options.threshold or self.predictor.threshold)
+        if self.predictor.one_label:
+            lowest = min(lowest, DOUBTFUL)
         found = self.predictor.run(examples, threshold, options.parse, lowest)
         names = self.predictor.labels.names
         recognised = []
@@ -34,9 +37,17 @@ class NetworkRecogniser:
             text = document.text
             candidates = [
                 Candidate(
-                    start, end, names[label], text[start:end], score, head, parse, network=self
+                    start,
+                    end,
+                    names[label],
+                    text[start:end],
+                    score,
+                    head,
+                    parse,
+                    network=self,
+                    sentence=sentence,
                 )
-                for start, end, label, score, head, parse in spans
+                for start, end, label, score, sentence, head, parse in spans
             ]
             recognised.append(Recognised(document, candidates, found.boundaries(index)))
         return recognised
@@ -47,6 +58,7 @@ class Candidate(Entity):
     """An entity that a recogniser proposes, and that the stages may keep, change or drop."""
 
     network: NetworkRecogniser | None = None  # None for a name from a list.
+    sentence: int = 0  # The same number for those that a network found in one sentence.
 
     @property
     def follows_abbreviations(self) -> bool:

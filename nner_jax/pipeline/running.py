@@ -8,7 +8,7 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.pipeline.chunks import Chunk, chunks_for
 from nner_jax.pipeline.languages import with_foreign_counted
-from nner_jax.pipeline.options import Options
+from nner_jax.pipeline.options import Options, check_linkable
 from nner_jax.pipeline.recognisers import NetworkRecogniser, Recognised, as_entity, recognise_names
 from nner_jax.pipeline.stages import STAGES
 from nner_jax.scoring import USUAL_THRESHOLD
@@ -102,6 +102,7 @@ class Pipeline:
             )
         pipeline = self.looking_for(options.relabelling.wanted)
         options.relabelling.check(pipeline.labels_with(options), "--")
+        check_linkable(options, options.relabelling.names(pipeline.labels_with(options)))
         documents = pipeline.checked_for_language(documents, options)
         return pipeline._stream(documents, pipeline.with_defaults(options), workers)
 

@@ -8,9 +8,11 @@ from nner_jax.core import nesting
 from nner_jax.core.document import Document
 from nner_jax.formats import Reading
 from nner_jax.formats.checks import NO_ENTITIES
+from nner_jax.formats.lists.listed import ListedName
 from nner_jax.text import count_words, sentence_breaks, split_words
 
 _EMPTY_SHOWN = 10  # Documents.
+_NAMES_SHOWN = 5
 
 
 def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
@@ -49,6 +51,36 @@ def describe(documents: Iterable[Document], reading: Reading) -> Iterator[str]:
     yield f"discontinuous: {totals['discontinuous']}"
     yield f"words in a sentence: {_spread(sentence_lengths)}"
     yield f"words in an entity: {_spread(entity_lengths)}"
+    yield from _oddities(reading)
+
+
+def describe_names(listed: Iterable[ListedName], reading: Reading) -> Iterator[str]:
+    """The lines of `inspect --names`."""
+    labels: Counter[str] = Counter()
+    ids = set()
+    synonyms = 0
+    first: list[ListedName] = []
+    for entry in listed:
+        labels[entry.label if entry.is_labelled else f"{entry.label} (it gives none)"] += 1
+        ids.add(entry.kb_id)
+        synonyms += bool(entry.preferred)
+        if len(first) < _NAMES_SHOWN:
+            first.append(entry)
+    yield f"format: {', '.join(sorted(reading.formats_found))}"
+    yield from sorted(reading.recognised)
+    yield f"names: {labels.total()}, of which {synonyms} are synonyms"
+    yield from (f"  {label}: {count}" for label, count in labels.most_common())
+    yield f"ids: {len(ids - {None})}"
+    yield "the first names:"
+    for entry in first:
+        yield f"  name {entry.name!r}, label {entry.label}, id {entry.kb_id or 'none'}"
+    yield from _oddities(reading)
+
+
+def _oddities(reading: Reading) -> Iterator[str]:
+    if unreadable := reading.notes.unreadable:
+        yield f"\nfiles that could not be read: {len(unreadable)}"
+        yield from (f"  {cause}" for cause in unreadable)
     for kind, count in reading.notes.counts.items():
         places = reading.notes.places[kind][: _EMPTY_SHOWN if kind == NO_ENTITIES else None]
         yield f"\n{kind}: {count}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nner_jax.core.document import Document, Entity, Key
 from nner_jax.core.nesting import nested
 from nner_jax.scoring.curve import REPORTED_THRESHOLDS, Curve, Sweep
+from nner_jax.scoring.links import LinkTally
 from nner_jax.scoring.partial import partial_matches
 from nner_jax.scoring.seen import hash_name
 from nner_jax.scoring.tallies import Tallies
@@ -49,6 +50,7 @@ class Scorer:
         self._tallies = Tallies("all", "partial", "start", "end", *_ALWAYS_REPORTED)
         self._curve = Curve(REPORTED_THRESHOLDS)
         self._heads: list[_HeadVerdict] = []
+        self._links = LinkTally()
         self._documents = 0
         self._discontinuous = 0
         self._candidates = 0
@@ -80,6 +82,7 @@ class Scorer:
         self._add_entities(expected, found)
         self._add_discontinuous(gold)
         self._add_heads(expected, found)
+        self._links.add(gold, predicted)
         for match in partial_matches(expected, found):
             self._tallies.add("partial", *match)
         self._add_boundaries(gold, starts, ends)
@@ -98,6 +101,8 @@ class Scorer:
         if self._heads:
             several = [verdict for verdict in self._heads if verdict.has_several_words]
             report["heads"] = _accuracy(self._heads) | {"several_words": _accuracy(several)}
+        if links := self._links.report():
+            report["links"] = links
         report |= {breakdown: {} for breakdown in _BREAKDOWNS}
         for breakdown, group in sorted(scores):
             report.setdefault(breakdown, {})[str(group)] = scores[breakdown, group]

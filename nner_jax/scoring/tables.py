@@ -25,6 +25,7 @@ def score_sections(report: Report) -> list[list[list[str]]]:
         report.get("by_training", {}),
         _lengths(report["by_length"]),
         {"overlaps": report["partial"], "starts": report["start"], "ends": report["end"]},
+        {"links": report["links"]} if "links" in report else {},
     ]
     return [
         [_row(name, scores) for name, scores in section.items()] for section in sections if section
@@ -58,6 +59,8 @@ def remarks(report: Report) -> list[str]:
             f"{100 * other['difference']:+.2f} ({low:+.2f} to {high:+.2f}), "
             f"p = {other['p_value']:.2g}"
         )
+    if links := report.get("links"):
+        lines.append(f"Right id, among the found entities that have one: {links['accuracy']:.1%}")
     if heads := report.get("heads"):
         for name, scores in {"": heads, " of several words": heads["several_words"]}.items():
             lines.append(

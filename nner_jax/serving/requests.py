@@ -16,7 +16,7 @@ MOST_BYTES = 2_000_000
 MOST_TEXTS = 10_000
 LOWEST_THRESHOLD = 0.01  # Below it nearly every span passes, and one request could fill the memory.
 MOST_LABELS = 1024  # The server has compiled for so many.
-_KEYS = ("texts", "threshold", "overlap", "labels")
+_KEYS = ("texts", "threshold", "overlap", "labels", "group")
 
 
 async def read_body(request: Request, most: int = MOST_BYTES) -> Record:
@@ -54,6 +54,10 @@ def documents_in(body: Record) -> list[Document]:
 
 def options_in(body: Record, of_server: Options) -> Options:
     options = replace(of_server, threshold=body.get("threshold"), overlap=body.get("overlap"))
+    if body.get("group") is not None:
+        if not isinstance(body["group"], bool):
+            raise InputError(f"group is {brief(body['group'])}, but must be true or false.")
+        options = replace(options, group=body["group"])
     if body.get("labels") is not None:
         labels = chosen_labels(body["labels"]).labels
         if len(labels) > MOST_LABELS:

@@ -24,10 +24,12 @@ class Served(NamedTuple):
         fingerprints = list(map(model_folder.fingerprint, folders))
         if options.names:
             names.append("a list of names")
-            fingerprints.append(options.names.fingerprint.removeprefix("sha256 "))
+            fingerprints.append(options.names.version)
+        if options.vocabulary:
+            fingerprints.append(options.vocabulary.version)
         version = f"{MODEL_VERSION}-{'+'.join(fingerprint[:8] for fingerprint in fingerprints)}"
         served = cls(load_pipeline(folders), options, " and ".join(names), version)
-        if options.relabelling.changes_labels:
+        if not served.takes_labels:
             served.pipeline.stream([], options)  # It refuses a wrong label at once.
         return served
 

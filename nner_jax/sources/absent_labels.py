@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from nner_jax.core.coverage import coverage_of
 from nner_jax.core.document import Document
+from nner_jax.core.errors import first_few
 from nner_jax.formats.origins import FileDocuments
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ def _without_a_say_on(
     absent = [label for label in labels if coverage.covers(label)]
     if coverage.labels or not absent:
         return documents
-    log.info("%s has no %s, and is taken to say nothing of that", name, ", ".join(absent))
+    log.info("%s has no %s, and is taken to say nothing of that", name, first_few(absent))
     # The documents have their new labels, so renaming now only says what is not covered.
     uncovered = {old for old, _ in coverage.rename if not coverage.covers(old)}.union(absent)
     coverage = replace(coverage, rename=tuple((label, "") for label in sorted(uncovered)))

@@ -12,6 +12,7 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import overlap_in
 from nner_jax.names.abbreviations import are_borne_out
+from nner_jax.names.one_label import is_borne_out
 from nner_jax.scoring.seen import Seen
 from nner_jax.sources.base import PARTIAL_THRESHOLD, Budget, Packing, Sampler, Source
 from nner_jax.sources.label_set import LabelSet
@@ -30,7 +31,7 @@ class Annotations(Source):
         dev: Sequence[Document] = (),
         as_given: Sequence[Document] = (),
     ) -> None:
-        """`dev` only helps to tell whether the labels follow abbreviations.
+        """`dev` only helps to tell whether the labels follow abbreviations and keep to a name.
 
         `as_given` are the documents that these were cut from, if any was.
         """
@@ -47,6 +48,9 @@ class Annotations(Source):
         self.seen = Seen.of(documents)
         self.overlap = overlap_in(documents)
         self.abbreviations = are_borne_out([*documents, *dev])
+        self.one_label = is_borne_out(dev)
+        if self.one_label is None:
+            self.one_label = is_borne_out(as_given or documents)
         if all(map(is_partial, documents)):
             self.threshold = PARTIAL_THRESHOLD
 

@@ -62,6 +62,7 @@ class Source:
     # What it suggests for the model. The first source with an opinion decides.
     overlap: str | None = None
     abbreviations: bool | None = None
+    one_label: bool | None = None
     threshold = USUAL_THRESHOLD
 
     def sample(self) -> Sequence[Document]:

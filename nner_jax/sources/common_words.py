@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from nner_jax.core.document import Document
-from nner_jax.names.matching import SHORT
+from nner_jax.names.variants import SHORT
 from nner_jax.sources.copies import PLAIN_RULES
 from nner_jax.text import locate_entities, split_documents
 

@@ -16,7 +16,7 @@ from nner_jax.core.coverage import Coverage
 from nner_jax.core.document import Document
 from nner_jax.core.nesting import outermost
 from nner_jax.formats import Reading
-from nner_jax.formats.readers.name_lists import ListedName, read_names
+from nner_jax.formats.lists import ListedName, read_names
 from nner_jax.names.abbreviations import definitions
 from nner_jax.names.matching import Names
 from nner_jax.sources.base import PARTIAL_THRESHOLD, Budget
@@ -29,7 +29,7 @@ SWAPPED_COPIES = 2
 
 
 class NameListLabels(LabelledText):
-    kind = "listed"
+    kind = "names"
     overlap: str
     budget = Budget(steps=700, least_epochs=1, most_epochs=60)
     abbreviations = True
@@ -47,7 +47,7 @@ class NameListLabels(LabelledText):
         self.fingerprint = self._names.fingerprint
         self.overlap = overlap
         self._by_label: defaultdict[str, list[str]] = defaultdict(list)
-        for name, label in sorted((name, label) for name, label, _ in listed):
+        for name, label in sorted((entry.name, entry.label) for entry in listed):
             self._by_label[label].append(name)
         self._shards = functools.lru_cache(SAMPLE_SHARDS)(self._labelled_shard)
 
@@ -65,7 +65,7 @@ class NameListLabels(LabelledText):
         for document in found:
             for short, of_short in definitions(document.text, document.entities).items():
                 for definition in of_short:
-                    short_forms += [(short, long.label, None) for long in definition.long_forms]
+                    short_forms += [ListedName(short, long.label) for long in definition.long_forms]
         if not short_forms:
             return found
         return Names(short_forms, self.name).added_to(found, self.overlap)

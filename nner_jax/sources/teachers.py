@@ -59,6 +59,7 @@ class TeacherLabels(LabelledText):
         self.overlap = loosest(predictor.overlap for predictor in predictors)
         self.threshold = predictors[0].threshold
         self.abbreviations = predictors[0].abbreviations
+        self.one_label = predictors[0].one_label
 
     def follow(self, annotated: Collection[str]) -> None:
         """Annotations that share a label with a teacher choose which of its labels are learned."""

@@ -1,4 +1,4 @@
-"""Finds the citations that follow a full stop, as in "was shown.12 The" or "was shown.[3, 4]"."""
+"""Finds the citations in "was shown.12 The", in "was shown.[3, 4]" and in "monocytes⁴⁰"."""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +14,13 @@ _AFTER_STOP = re.compile(
     rf"(?P<sure>(?: ?\[{_NUMBERS}\][,–-]?){{1,20}}| ?[¹²³⁰⁴-⁹][¹²³⁰⁴-⁹,˒⁻–-]{{0,40}})"
     r"|\d{1,3}(?:[,–-]\d{1,3}){0,20}"
     r")(?=\s+(?P<next>\S{1,20})|\s*$)"
+)
+_RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
+# Not a charge ("Ca²⁺"), an isotope ("¹⁸F"), a power ("10⁵", "km²") or a residue ("Ser⁴⁷³").
+_ON_A_WORD = regex.compile(
+    r"(?=[¹²³⁰⁴-⁹])(?<=\p{L}[\p{L}\d]{2}|\p{L}-?\d{1,3}|[\p{L}\d]\))"
+    r"(?<!\b(?:Ala|Arg|As[np]|Cys|Gl[nuy]|His|Ile|Leu|Lys|Met|Phe|Pro|Ser|Thr|Trp|Tyr|Val))"
+    r"(?>[¹²³⁰⁴-⁹]{1,3}(?:[,˒⁻–-][¹²³⁰⁴-⁹]{1,3}){0,20})(?![⁺⁻\p{L}\p{N}])"
 )
 _TERM = regex.compile(r"(?r)\S{0,30}")
 _PLAIN_END = regex.compile(r"(?:\p{Ll}{3}|[)\]%])$")
@@ -49,3 +56,10 @@ def _is_citation(text: str, found: re.Match[str]) -> bool:
         return True
     is_name = sum(map(str.isalpha, term)) > 1 or term.isalpha()
     return is_name and len(found["mark"]) > 1 and following[:1].isupper()
+
+
+def without_raised_numbers(text: str) -> str:
+    """With spaces in the place of the citations that are joined to a word."""
+    if text.isascii() or not _RAISED_DIGIT.search(text):
+        return text
+    return _ON_A_WORD.sub(lambda found: " " * len(found[0]), text)

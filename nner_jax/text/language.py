@@ -36,7 +36,7 @@ def language_of(text: str) -> str:
     evidence = sum(map(_ENGLISH_WORDS.__contains__, tokens))
     if evidence + sum(map(_SHARED_WORDS.__contains__, tokens)) / 4 > ENGLISH_SHARE * len(tokens):
         return ENGLISH
-    if _is_in_another_script(sample) or _is_prose(sample):
+    if is_in_another_script(sample) or _is_prose(sample):
         return _identified(sample)
     return ""
 
@@ -65,7 +65,7 @@ def _sample(text: str) -> str:
     return " ".join(text[start : start + _SLICE_CHARACTERS] for start in starts)
 
 
-def _is_in_another_script(sample: str) -> bool:
+def is_in_another_script(sample: str) -> bool:
     if sample.isascii():
         return False
     letters = len(_LETTER.findall(sample))

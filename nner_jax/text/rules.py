@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from nner_jax.core.document import Document, Entity, Span
-from nner_jax.text.citations import citations
+from nner_jax.text.citations import citations, without_raised_numbers
 from nner_jax.text.language import ENGLISH, language_of_all
 from nner_jax.text.tokeniser import caseless_script, is_inside_word
 
@@ -41,6 +41,7 @@ class TextRules:
     scripts: tuple[str, ...] = ()  # Those whose particles join names, so each letter is a word.
     language: str = ""  # Where it is not English: whose abbreviations and ordinals end no sentence.
     only_english: bool = False  # A document that is plainly in another language is not read.
+    raised_citations: bool = False  # A raised number on a word, as in "monocytes⁴⁰", is skipped.
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "TextRules":
@@ -57,6 +58,7 @@ class TextRules:
             whole_urls=not _are_usual(_cutting_a_url, documents),
             scripts=_cut_scripts(documents, slips=1),
             language="" if language == ENGLISH else language,
+            raised_citations=not _are_usual(_with_raised_number, documents),
         )
 
     @classmethod
@@ -140,3 +142,8 @@ def _with_markup_at_an_edge(document: Document) -> list[Entity]:
     return [
         entity for entity in document.entities if entity.start in marks or entity.end - 1 in marks
     ]
+
+
+def _with_raised_number(document: Document) -> list[Entity]:
+    entities = document.entities
+    return [entity for entity in entities if without_raised_numbers(entity.text) != entity.text]

@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Bool, Int, UInt32
 
 from nner_jax.core.document import Document, Span
+from nner_jax.text.citations import without_raised_numbers
 from nner_jax.text.folding import fold
 from nner_jax.text.language import is_foreign
 from nner_jax.text.rules import TextRules, urls
@@ -103,7 +104,10 @@ def _visible_words(document: Document, rules: TextRules) -> tuple[list[str], lis
     """The words that `rules` do not skip, their starts and their ends."""
     if rules.only_english and is_foreign(document.text):
         return [], [], []
-    words, starts, ends = split_words(document.text, document.tokens, rules.scripts)
+    text = document.text
+    if rules.raised_citations and document.tokens is None:
+        text = without_raised_numbers(text)
+    words, starts, ends = split_words(text, document.tokens, rules.scripts)
     skipped = rules.skipped(document.text, is_raw=document.tokens is None)
     if not skipped:
         return words, starts, ends

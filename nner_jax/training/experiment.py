@@ -120,6 +120,7 @@ class Experiment:
             text=replace(self.text, layout=True),
             seen=self._seen,
             abbreviations=self.form.abbreviations,
+            one_label=self.form.one_label,
             compiler=self._compiler,
         )
 
@@ -153,6 +154,8 @@ class Experiment:
             log.info("Read letter by letter, as its entities are: %s", ", ".join(self.text.scripts))
         if self.form.abbreviations:
             log.info("The labels follow abbreviations, and so will the model")
+        if self.form.one_label:
+            log.info("A name keeps its label through its document, and will so in the model")
         if limit:
             log.info("The span limit is %d words", limit)
         reasons = out_of_reach(self.examples, documents, labels.names, limit)

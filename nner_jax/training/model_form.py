@@ -26,6 +26,7 @@ class ModelForm:
     overlap: str
     threshold: float  # Unless dev chooses one.
     abbreviations: bool
+    one_label: bool
 
     @property
     def labels(self) -> Labels:
@@ -42,14 +43,18 @@ def model_form(config: Config, sources: Sequence[Source]) -> ModelForm:
     overlap = config.overlap
     if overlap == "auto":
         overlap = loosest(sources[index].overlap or "flat" for index in leading)
-    opinions = [source.abbreviations for source in sources if source.abbreviations is not None]
     return ModelForm(
         label_set=LabelSet(labels, complete),
         leading=leading,
         overlap=overlap,
         threshold=sources[0].threshold,
-        abbreviations=opinions[0] if opinions else False,
+        abbreviations=_first_opinion([source.abbreviations for source in sources]),
+        one_label=_first_opinion([source.one_label for source in sources]),
     )
+
+
+def _first_opinion(opinions: Sequence[bool | None]) -> bool:
+    return next((opinion for opinion in opinions if opinion is not None), False)
 
 
 def text_rules(sample: Sequence[Document], rules: Rules) -> TextRules:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from nner_jax.config import Config
 from nner_jax.core.coverage import is_partial
 from nner_jax.core.document import Document, labels_in
+from nner_jax.core.errors import first_few
 from nner_jax.evaluation.judging import score
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring import Report
@@ -34,7 +35,7 @@ def before_training(splits: Splits, others: Sequence[Source]) -> Iterator[str]:
     if rare := [f"{label} ({counts[label]})" for label in labels if counts[label] < FEW_EXAMPLES]:
         yield (
             f"Labels with under {FEW_EXAMPLES} training examples will seldom be found: "
-            f"{', '.join(rare)}. Annotate more of them, or merge them into others."
+            f"{first_few(rare)}. Annotate more of them, or merge them into others."
         )
 
 

@@ -18,6 +18,7 @@ from nner_jax.core.document import Document, Entity, Key
 from nner_jax.core.nesting import inner
 from nner_jax.core.overlaps import compatible
 from nner_jax.evaluation.systems import Evaluation
+from nner_jax.formats.lists.listed import ListedName
 from nner_jax.inference import Predictor
 from nner_jax.inference.reach import REASONS, out_of_reach
 from nner_jax.names.matching import Names
@@ -97,7 +98,7 @@ def _by_other_uses(documents: Sequence[Document]) -> Iterator[Beliefs]:
     """For each use of a marked name, how often it is so marked elsewhere."""
     name_of = attrgetter("text", "label")
     marks = Counter(name_of(entity) for document in documents for entity in document.entities)
-    names = Names(((text, label, None) for text, label in marks), "the gold")
+    names = Names((ListedName(text, label) for text, label in marks), "the gold")
     uses = list(map(_uses, documents, names.matches(documents)))
     use_counts = Counter(name_of(entity) for in_document in uses for entity in in_document)
     for document, in_document in zip(documents, uses, strict=True):

@@ -22,7 +22,7 @@ from nner_jax.sources.splits import Splits
 from nner_jax.storage import model_folder
 from nner_jax.storage.locating import BUNDLED_MODELS, locate, names_model
 from nner_jax.system.paths import as_path
-from nner_jax.text.language import ENGLISH, language_of_all
+from nner_jax.text.language import ENGLISH, is_in_another_script, language_of_all
 from nner_jax.text.words import split_documents
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,9 @@ def _choice(config: Config, documents: Sequence[Document]) -> tuple[str, str]:
         return "", f"the config sets encoder.{changed[0]}, which a start would override"
     language = language_of_all(documents)
     if language not in ("", ENGLISH):
-        return "", f"the text is not English ({language})"
+        if is_in_another_script(" ".join(document.text[:100] for document in documents[:_SAMPLE])):
+            return "", f"the text is not in the Latin script ({language})"
+        return "english", f"that also helps other languages in the Latin script ({language})"
     counts = word_counts(split_documents(documents, PLAIN_RULES), lowercase=True)
     start = min(_FIELDS, key=lambda name: _rarity(counts, name))
     is_only_annotated = not (config.teacher or config.data.unlabelled)

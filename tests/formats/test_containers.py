@@ -143,7 +143,6 @@ def test_xml_declares_its_encoding_and_its_articles_are_let_go(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "kind"),
     [
-        ("a.htm", "<!DOCTYPE html><html><p>Ann</p></html>", "HTML"),
         ("a.txt", "We met <PER>Ann</PER> there.", "inline"),
         ("a.xml", "<TEI><text/></TEI>", "unknown XML"),
         ("a.yaml", "a: b", "YAML"),

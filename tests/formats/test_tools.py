@@ -55,7 +55,7 @@ def test_ids_are_read_and_written(tmp_path, cli, name, content, ids):
         )
         assert [e.kb_id for e in nner_jax.read(tmp_path / to)[0].entities] == ids
     header, *rows = cli("convert", f"--input={tmp_path / name}", "--to=tsv")[1].splitlines()
-    assert [row.split("\t")[-1] or None for row in [header, *rows]] == ["kb_id", *ids]
+    assert [row.split("\t")[6] or None for row in [header, *rows]] == ["kb_id", *ids]
 
 
 @pytest.mark.parametrize("ending", ["csv", "tsv", "parquet"])
@@ -78,9 +78,9 @@ def test_a_table_has_a_row_for_each_entity(cli, tmp_path, ending):
         return
     with output.open(newline="", encoding="utf-8-sig") as stream:
         assert list(csv.reader(stream, delimiter="," if ending == "csv" else "\t")) == [
-            ["id", "start", "end", "label", "text", "score", "kb_id"],
-            ["007", "3", "5", "LOC", "北京", "0.5", ""],
-            ["007", "7", "11", "'@X", "'=1+1", "0.25", ""],
+            ["id", "start", "end", "label", "text", "score", "kb_id", "canonical", "link_score"],
+            ["007", "3", "5", "LOC", "北京", "0.5", "", "", ""],
+            ["007", "7", "11", "'@X", "'=1+1", "0.25", "", "", ""],
         ]
 
 

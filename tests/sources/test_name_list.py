@@ -1,5 +1,6 @@
 import nner_jax
 from nner_jax import Document
+from nner_jax.formats.lists.listed import ListedName
 from nner_jax.names.matching import Names
 from nner_jax.sources.common_words import without_common_words
 from tests import helpers
@@ -25,6 +26,6 @@ def test_a_listed_word_is_doubted_where_it_stands_as_no_name_does():
     drugs = [f"drug{letter}" for letter in "abcdefghij"]
     texts = [f"We gave {drug} daily." for drug in drugs] + ["We gave lead daily."]
     texts += ["It may lead to harm.", "It may come to harm."] * 20
-    listed = Names([(name, "Drug", None) for name in [*drugs, "lead"]], "test")
+    listed = Names([ListedName(name, "Drug") for name in [*drugs, "lead"]], "test")
     kept = without_common_words(listed.added_to(list(map(Document, texts)), "flat"))
     assert [len(each.entities) for each in kept] == [1] * 11 + [0] * 40

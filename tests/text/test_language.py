@@ -12,7 +12,7 @@ GERMAN = "Am Montag war die Strecke zwischen Hamburg und Bremen für drei Stunde
     ("text", "language"),
     [
         (GERMAN, "de"),
-        ("Le maire de la ville a ouvert une nouvelle école près du port lundi.", "fr"),
+        ("Le maire de la ville a ouvert une nouvelle école près du port, et les enfants sont ravis.", "fr"),
         ("Вчера в Москве открылась новая станция метро возле университета.", "ru"),
         ("北京大学位于北京市海淀区，是中国最早的国立大学，有很多学生在那里读书和工作。", "zh"),
         ("The line between Hamburg and Bremen was closed.", "en"),

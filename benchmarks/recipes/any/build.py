@@ -3,7 +3,6 @@
 python -m benchmarks.recipes.any.build --output=DIR [--runs=runs] [--wordnet=/usr/share/wordnet]
 """
 
-import gzip
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,13 +19,9 @@ from benchmarks.recipes.any.taxonomy import Taxonomy
 from benchmarks.recipes.any.wordnet import WordNet
 from benchmarks.recipes.building import run
 from benchmarks.recipes.english import recased
-from benchmarks.running import data
 from nner_jax.core.document import Document, Entity, labels_in
-from nner_jax.core.notes import Notes
 from nner_jax.corpora import read_source
 from nner_jax.formats.reading import Reading
-from nner_jax.formats.writers.choosing import write_documents
-from nner_jax.text.dividing import sentences_of
 
 WORDNET = flags.DEFINE_string("wordnet", "/usr/share/wordnet", "WordNet 3.0's database files")
 SIZE = flags.DEFINE_float("size", 1.0, "the share of the usual words to train on")
@@ -47,17 +42,12 @@ LARGE_TABLE = 60_000
 def with_english(name: str, texts: Sequence[str], runs: Path) -> list[Document]:
     """The texts with the entities of `english`, which are kept for the next time."""
     path = runs / f"{name}.english.jsonl"
-    if not path.exists():
-        found = nner_jax.load("english").stream(texts, threshold=0.3)
-        write_documents(found, str(path), "jsonl", Notes())
-    return list(read_source(path, Reading()))
-
-
-def wikipedia_sentences() -> list[str]:
-    with gzip.open(data("english/wikipedia.txt.gz"), "rt", encoding="utf-8") as lines:
-        paragraphs = [Document(line.strip()) for line in lines if line.count(" ") > 5]
-    texts = (sentence.text.strip() for text in paragraphs for sentence in sentences_of(text))
-    return [text for text in texts if 5 < text.count(" ") < 60 and "formula_" not in text]
+    known = {found.text: found for found in read_source(path, Reading())} if path.exists() else {}
+    if missing := [text for text in texts if text not in known]:
+        found = nner_jax.load("english").stream(missing, threshold=0.3)
+        known |= {document.text: document for document in found}
+        nner_jax.write(known.values(), path)
+    return [known[text] for text in texts]
 
 
 def leads(taxonomy: Taxonomy) -> Iterator[Marked]:
@@ -71,17 +61,13 @@ def leads(taxonomy: Taxonomy) -> Iterator[Marked]:
 def marked_sources(taxonomy: Taxonomy, runs: Path) -> dict[str, list[Marked]]:
     marker = Marker(taxonomy)
     gold = dict(corpora.typed_corpora())
-    gold["wikileads"] = list(leads(taxonomy))
-    for text, marks in gold["wikileads"]:
+    all_leads = list(leads(taxonomy))
+    for text, marks in all_leads:
         for span, kind in marks.items():
             marker.learn(text[slice(*span)], kind)
-    gold["wikileads"] = most_instructive(
-        gold["wikileads"], 2 * WORDS["wikileads"], random.Random(0)
-    )
+    gold["wikileads"] = most_instructive(all_leads, 2 * WORDS["wikileads"], random.Random(0))
+    gold["wikipedia"] = [Marked(text, {}) for text in english_text.wikipedia_sentences()]
     found = {name: with_english(name, [text for text, _ in gold[name]], runs) for name in gold}
-    is_cached = (runs / "wikipedia.english.jsonl").exists()
-    found["wikipedia"] = with_english("wikipedia", [] if is_cached else wikipedia_sentences(), runs)
-    gold["wikipedia"] = [Marked(document.text, {}) for document in found["wikipedia"]]
     for documents in found.values():
         for document in documents:
             marker.learn_from(document)

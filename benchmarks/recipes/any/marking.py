@@ -47,6 +47,15 @@ _LINK = re.compile(r" (?:of|for|in|on|at) ")
 _WORD = re.compile(r"\w+(?:['’-]\w+)*[+#]*")
 _CAPITALS = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
 _LONGEST_LISTED = 6  # Words.
+# Common words whose first sense in WordNet is not the one that they mostly have.
+_MISLEADING = frozenset(
+    """are arts belonging bones cabinet calling cards chair chess coaching coin cooler cuisine
+    dealing despite editorial element elements factory framework fund grass intersection money
+    organs page performing playing queen sang services singing singles stops suspension technology
+    throne transit works""".split()
+)
+TRUSTED = 3  # Votes, which WordNet has.
+MENTIONS_FOR_A_VOTE = 25  # A common name is called something odd now and then.
 
 Marks = dict[Span, Kind]
 
@@ -68,15 +77,18 @@ class Marker:
         self._votes: defaultdict[str, Counter[Kind]] = defaultdict(Counter)  # By name.
         self._terms: dict[str, Kind] = {}  # Listed phrases, which count wherever they stand.
         self._surnames: dict[str, Kind] = {}  # Of the people that were met last.
+        self._mentions: Counter[str] = Counter()
         wordnet = taxonomy.wordnet
         for lemma, (offset, *_) in wordnet.offsets.items():
             sense = wordnet.senses[offset]
             if sense.is_instance and (kind := taxonomy.kind_of_sense(offset, NAME)):
                 for word in sense.words:
-                    self._votes[word][kind] += 2 * (word.lower() == lemma)
+                    self._votes[word][kind] += TRUSTED * (word.lower() == lemma)
             elif lemma in sense.words and wordnet.is_plain(lemma) and len(lemma) > 2:
                 kind = taxonomy.kind_of_sense(offset, TERM)
-                if kind and lemma not in kind.nouns:  # "disease" is no disease.
+                is_person = any("person" in wider.words for wider in wordnet.upward(offset))
+                is_own_type = kind and lemma in kind.nouns  # "disease" is no disease.
+                if kind and not (is_own_type or is_person or lemma in _MISLEADING):
                     self._terms[lemma] = kind
         for name, kind in listed_names():
             self.learn(name, kind, votes=9)
@@ -93,6 +105,7 @@ class Marker:
     def learn_from(self, found: Document) -> None:
         """Notes what a text with `english`'s entities calls its names."""
         for entity in found.entities:
+            self._mentions[entity.text] += 1
             if kind := self._described(entity, found.text):
                 self._votes[found.text[slice(*bare(entity))]][kind] += 1
 
@@ -105,7 +118,10 @@ class Marker:
         for entity in found.entities:
             span = bare(entity) if entity.label not in ("DATE", "TIME") else entity.span
             kind = self._kind(entity, found.text)
-            if span in gold and self._taxonomy.is_under(kind.type, gold[span].type):
+            is_adjective = entity.label in ("NORP", "LANGUAGE")  # Few-NERD takes it for a place.
+            if span in gold and (
+                is_adjective or self._taxonomy.is_under(kind.type, gold[span].type)
+            ):
                 marks[span] = kind
             elif all(_may_lie_with(span, other, kind) for other in outer_spans):
                 marks[span] = kind
@@ -138,7 +154,12 @@ class Marker:
     def _voted(self, name: str, coarse: str) -> Kind | None:
         for kind, votes in self._votes.get(name, Counter()).most_common(3):
             is_listed = votes >= 9 and coarse != "PERSON"
-            if votes and (self._taxonomy.suits(kind, coarse) or is_listed):
+            is_credible = votes >= min(TRUSTED, self._mentions[name] / MENTIONS_FOR_A_VOTE)
+            is_vague = kind.type != _COARSE[coarse] and self._taxonomy.is_under(
+                _COARSE[coarse], kind.type
+            )
+            fits = self._taxonomy.suits(kind, coarse) and not is_vague
+            if votes and is_credible and (fits or is_listed):
                 return kind
         return None
 
@@ -187,6 +208,8 @@ class Marker:
         terms = self._terms
         if starts_text and phrase not in terms:
             phrase = phrase[0].lower() + phrase[1:]
+        if phrase in _MISLEADING:
+            return None
         if phrase in terms or not phrase.endswith("s") or not phrase.islower():
             return terms.get(phrase)
         return terms.get(self._taxonomy.wordnet.lemma(phrase) or phrase[:-1])

@@ -65,7 +65,9 @@ class Taxonomy:
         """By its nearest hypernym that means a type under `root`, which suits `coarse`."""
         between: list[str] = []
         for sense in self.wordnet.upward(offset):
-            for word in sense.words[:2]:
+            # WordNet's first word for a country is "state".
+            is_country = "country" in sense.words and "state" in sense.words
+            for word in ["country"] if is_country else sense.words[:2]:
                 name = self.meant_by.get(word, "")
                 if name and self.is_under(name, root):
                     if coarse and not self.suits(Kind(name), coarse):

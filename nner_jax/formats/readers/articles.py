@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from nner_jax.core.document import Document
@@ -13,20 +14,30 @@ from nner_jax.formats.streams.xml import stream_xml
 MEDLINE = re.compile(r"PMID- *\d+")
 _FIELD = re.compile(r"([A-Z]{2,4}) *-(?: +(.*))?")
 _NO_PROSE = "disp-formula fig object-id supplementary-material table-wrap tex-math xref".split()
-_EMPTY_BRACKETS = re.compile(r" ?[(\[][\s,;–-]*[)\]]")  # They held citations.
+_NO_TITLE = ("", "[Not Available].")
+_EMPTY_BRACKETS = re.compile(r"(?<!\s)\s*[(\[][\s,;–-]*[)\]]")  # They held citations.
 
 
 def read_pubmed(text: Text, reading: Reading) -> Iterator[Document]:
     for article in stream_xml(text, "PubmedArticle", "PubmedBookArticle"):
-        parts = [*article.iter("ArticleTitle"), *article.iterfind(".//Abstract/AbstractText")]
-        paragraphs = ["".join(part.itertext()) for part in parts]
-        yield _document(article.findtext(".//PMID", ""), paragraphs)
+        title = _first_with_text(article, "ArticleTitle", "VernacularTitle", "BookTitle")
+        abstract = _first_with_text(article, "Abstract/AbstractText", "OtherAbstract/AbstractText")
+        yield _document(article.findtext(".//PMID", ""), title + abstract)
+
+
+def _first_with_text(article: Element, *paths: str) -> list[str]:
+    for path in paths:
+        paragraphs = ["".join(part.itertext()) for part in article.iterfind(f".//{path}")]
+        if "".join(paragraphs).strip() not in _NO_TITLE:
+            return paragraphs
+    return []
 
 
 def read_jats(text: Text, reading: Reading) -> Iterator[Document]:
     for number, article in enumerate(stream_xml(text, "article"), start=1):
         ids = {tag.get("pub-id-type"): tag.text for tag in article.iterfind("front//article-id")}
-        name = ids.get("pmid") or ids.get("pmc") or ids.get("doi") or f"{text.id_prefix}{number}"
+        stated = filter(None, map(ids.get, ("pmid", "pmc", "pmcid", "doi")))
+        name = next(stated, f"{text.id_prefix}{number}")
         paragraphs = []
         for path in ("front//title-group/article-title", "front//abstract", "body"):
             for part in article.iterfind(path):
@@ -54,7 +65,11 @@ def read_medline(text: Text, reading: Reading) -> Iterator[Document]:
 
 
 def _of_fields(fields: dict[str, str]) -> Document:
-    return _document(fields.get("PMID", ""), (fields.get(key, "") for key in ("TI", "AB")))
+    def first(*keys: str) -> str:
+        values = (fields.get(key, "").strip() for key in keys)
+        return next((value for value in values if value not in _NO_TITLE), "")
+
+    return _document(first("PMID"), [first("TI", "TT", "BTI"), first("AB", "OAB")])
 
 
 def _document(name: str, parts: Iterable[str]) -> Document:
@@ -64,13 +79,19 @@ def _document(name: str, parts: Iterable[str]) -> Document:
 
 def _paragraphs(part: Element) -> list[str]:
     """The prose of an element. NUL marks the breaks, since no XML text can hold it."""
+    for parent in part.iter():
+        for element, following in pairwise(parent):
+            # The commas and dashes between two citations go with them.
+            are_citations = element.tag in _NO_PROSE and following.tag in _NO_PROSE
+            if are_citations and element.tail and not element.tail.strip(",–- "):
+                element.tail = " " if " " in element.tail else ""
     for element in part.iter():
         after = element.tail or ""
         if element.tag in _NO_PROSE:
             element.clear()
-            if not after.strip(",–- "):  # Commas between citations go with them.
-                after = " " if " " in after else ""
             element.tail = after
+        elif element.tag == "break":
+            element.tail = f" {after}"
         elif element.tag in ("p", "title", "label"):
             element.text = f"\0{element.text or ''}"
             element.tail = f"\0{after}"

@@ -78,7 +78,7 @@ def looks_like_columns(lines: Sequence[str], beyond_doubt: bool) -> bool:
     split, _, rows = _best_sample(lines)
     if not rows:
         return any(map(NEW_DOCUMENT.fullmatch, lines))
-    if 2 * _tagged(rows) <= len(rows):
+    if 2 * _tagged(rows) <= len(rows) or 2 * sum(map(_holds_a_sentence, rows)) > len(rows):
         return False
     cells = [cell for row in rows for cell in row]
     outside = cells.count("O")
@@ -89,6 +89,13 @@ def looks_like_columns(lines: Sequence[str], beyond_doubt: bool) -> bool:
     if outside or is_delimited:
         return True
     return len(rows[0]) == 2 and any(cell.startswith("B-") for cell in cells)
+
+
+def _holds_a_sentence(row: Cells) -> bool:
+    """Whether one cell has several words, and another a tag for each."""
+    parts = [cell.replace(", ", " ").split() for cell in row]
+    tags = [len(part) for part in parts if len(part) > 1 and all(map(TAG.fullmatch, part))]
+    return bool(tags) and sum(len(cell.split()) == tags[0] for cell in row) > 1
 
 
 def layout_of(lines: Sequence[str], name: str, reading: Reading) -> Layout:

@@ -95,15 +95,16 @@ def _blocks(text: Text, layout: Layout, reading: Reading) -> Iterator[tuple[Sour
         if kind := _skipped_as(line, row, layout):
             source.note(kind, line)
             continue
+        row = _checked(row, layout, source)
+        if rows and layout.has_flags and _ends_sentence(rows[-1], row, layout):
+            yield first, rows
+            rows = []
         if not rows:
             first = source
-        rows.append(_checked(row, layout, source))
+        rows.append(row)
         size += len(line)
         if size > MAX_DOCUMENT_CHARACTERS:
             raise too_large(source.place)
-        if layout.has_flags and "EndOfSentence" in row[-1]:
-            yield first, rows
-            rows = []
     if rows:
         yield first, rows
 
@@ -153,3 +154,12 @@ def _checked(row: Cells, layout: Layout, source: Source) -> Cells:
     for column in layout.blank:
         row[column] = row[column] if TAG.fullmatch(row[column]) else "O"
     return row
+
+
+def _ends_sentence(row: Cells, following: Cells, layout: Layout) -> bool:
+    """HIPE's marks were set by a program, and may fall inside an entity."""
+    goes_on = any(
+        following[column][0] in "IMEL" and following[column][2:] == row[column][2:]
+        for column in layout.tags + layout.blank
+    )
+    return "EndOfSentence" in row[-1] and not goes_on

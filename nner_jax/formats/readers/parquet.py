@@ -17,23 +17,21 @@ from nner_jax.formats.streams.json_values import Placed
 
 
 def read_parquet(file: File, reading: Reading, id_prefix: str) -> Iterator[Document | Copy]:
+    return table_documents(parquet_records(file), reading, file.name, id_prefix, "parquet")
+
+
+def parquet_records(file: File) -> Iterator[Placed]:
     arrow = import_extra("pyarrow", "tables", file.name)
     parquet = import_extra("pyarrow.parquet", "tables", file.name)
-
-    def records() -> Iterator[Placed]:
-        try:
-            with file.undamaged(), file.opener() as stream:
-                table = parquet.ParquetFile(stream)
-                features = _features(table.schema_arrow.metadata)
-                rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(1000))
-                for number, row in enumerate(rows, start=1):
-                    yield f"{file.name}, row {number}", _plain(row, features)
-        except arrow.ArrowException as error:
-            raise InputError(
-                f"{file.name}: no Parquet file, or a damaged one ({error})."
-            ) from error
-
-    return table_documents(records(), reading, file.name, id_prefix, "parquet")
+    try:
+        with file.undamaged(), file.opener() as stream:
+            table = parquet.ParquetFile(stream)
+            features = _features(table.schema_arrow.metadata)
+            rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(1000))
+            for number, row in enumerate(rows, start=1):
+                yield f"{file.name}, row {number}", _plain(row, features)
+    except arrow.ArrowException as error:
+        raise InputError(f"{file.name}: no Parquet file, or a damaged one ({error}).") from error
 
 
 def _features(metadata: Any) -> Any:

@@ -14,7 +14,8 @@ _TELLING = 20_000  # Characters.
 _TAG = r"<(?!(?:i|b|u|em|strong|sub|sup|sc)>)([a-z][\w.:-]*)(?: [^<>]{0,300})?>.{0,2000}?</\1>"
 # By a pattern for a file's name, a line break, and its first characters.
 _UNREAD = {
-    r"<!DOCTYPE html|<(html|body)[\s>]": "HTML. Extract its text first",
+    r"\.svg\n": "a picture",
+    r"\A[^\n]*\n(?=[\w-]+:)([^\n]+\n)*?MIME-Version:": "an e-mail. From a pipe, pass --format=email",
     r"\.xml\n<|\A[^\n]*\n<\?xml": "unknown XML. Entities that are marked inline are not read",
     _TAG: "text with inline tags. Convert its entities to offsets",
     r"\A[^\n]*\.ya?ml\n|\n(nlu:\s|## intent:)": "YAML, or Rasa's Markdown. Convert it to JSON",
@@ -61,7 +62,14 @@ def _last_cut(block: str) -> int:
     return len(block) if len(block) > 10 * BLOCK_CHARACTERS else 0
 
 
+def is_markdown(text: Text) -> bool:
+    """It is prose, whatever tags and examples it holds."""
+    return text.path.lower().endswith((".md", ".markdown", ".mdx", ".rmd"))
+
+
 def refuse_structure(text: Text) -> None:
+    if is_markdown(text) and "## intent:" not in text.head:
+        return
     for pattern, kind in _UNREAD.items():
         if re.search(pattern, f"{text.path}\n{text.head.lstrip()[:_TELLING]}", re.I | re.S):
             advice = f"To read it as prose, pass {flag('format', 'text')}"

@@ -23,6 +23,7 @@ from nner_jax.formats.streams.files import File
 from nner_jax.formats.streams.json_values import Placed
 from nner_jax.formats.streams.rows import SAMPLE, Row, delimited_rows
 from nner_jax.formats.streams.text import Text
+from nner_jax.formats.tags import TAG
 
 _SPANS = re.compile(r"""\s*\[\s*([\[(]\d+,|\{["']start)""")
 
@@ -58,7 +59,14 @@ def table_documents(
     sample = list(islice(records, SAMPLE))
     if sample and not reading.text_column:
         reading = replace(reading, text_column=_text_column(sample, reading))
-    parsed = ((place, _parsed_row(row, place, reading)) for place, row in chain(sample, records))
+    rows = chain(sample, records)
+    tags = _column_of_tags(sample, reading) if reading.purpose != "texts" else ""
+    if tags:
+        parsed = ((place, _tagged_row(row, tags, reading)) for place, row in rows)
+        reading_of_rows = replace(reading, text_column="")
+        yield from read_records(parsed, reading_of_rows, name, id_prefix, container)
+        return
+    parsed = ((place, _parsed_row(row, place, reading)) for place, row in rows)
     yield from read_records(parsed, reading, name, id_prefix, container)
 
 
@@ -73,10 +81,13 @@ def _text_column(sample: Sequence[Placed], reading: Reading) -> str:
     for key in first:
         strings = [row[key] for _, row in sample if isinstance(row[key], str)]
         longest[key] = parsed_cell(max(strings, key=len, default=None))
-    not_lists = [key for key in first if not isinstance(parsed_cell(first[key]), list)]
+        if isinstance(longest[key], str) and _are_tags(longest[key]):
+            del longest[key]
+    not_lists = [key for key in longest if not isinstance(parsed_cell(first[key]), list)]
     if usual := usual_key({key: longest[key] or "" for key in not_lists}):
         return usual
-    if {"tokens", "words", "passages"} & set(map(str.lower, first)):
+    listed = (key for key in first if key not in longest or not isinstance(longest[key], str))
+    if {"tokens", "words", "passages"} & set(map(str.lower, listed)):
         return ""
     return obvious_key(longest, Source(place, "", reading))
 
@@ -144,6 +155,8 @@ def _count_titles(sample: Sequence[Row]) -> int:
     """How many rows stand above the header."""
     filled = Counter(sum(map(bool, row.cells)) for row in sample)
     usual, _ = filled.most_common(1)[0]
+    if usual == 1:  # Beside a column that is mostly empty, the header fills more.
+        usual = max(sum(map(bool, row.cells)) for row in sample[:10])
     for index, row in enumerate(sample[:10]):
         if not _is_title(row.cells, usual):
             return index
@@ -160,3 +173,35 @@ def _is_title(cells: Sequence[str], usual: int) -> bool:
         return caption.endswith(":") or value[0].isdecimal() or usual > 3
     is_header_beside_index = len(cells) == usual == 2 and not cells[0]
     return len(filled) == 1 and not is_header_beside_index
+
+
+def _column_of_tags(sample: Sequence[Placed], reading: Reading) -> str:
+    """The column whose cells have a tag for each word, as "B-PER I-PER O"; or ""."""
+    found = []
+    for key in sample[0][1] if sample and reading.text_column else ():
+        cells = [_tags_in(row[key]) for _, row in sample if row[key] and isinstance(row[key], str)]
+        tags = list(chain.from_iterable(cells))
+        is_by_word = max(map(len, cells), default=0) > 1
+        is_gold = "pred" not in key.lower() and "chunk" not in key.lower()
+        if is_by_word and is_gold and sum(map(bool, map(TAG.fullmatch, tags))) > 0.9 * len(tags):
+            found.append(key)
+    if len(found) > 1:
+        raise InputError(f"{sample[0][0]}: {' and '.join(found)} each hold tags. Keep one column.")
+    return "".join(found)
+
+
+def _are_tags(cell: str) -> bool:
+    tags = _tags_in(cell)
+    return len(tags) > 1 and all(map(TAG.fullmatch, tags))
+
+
+def _tags_in(cell: str) -> list[str]:
+    """Beside spaces, a comma within a tag means several annotators."""
+    return re.split(r",?\s+", cell.strip()) if " " in cell.strip() else cell.strip().split(",")
+
+
+def _tagged_row(row: Record, tags: str, reading: Reading) -> Record:
+    """As Hugging Face's records have tokens and tags."""
+    ids = {key: row[key] for key in (reading.id_column, "id", "ID", "Id") if key in row}
+    tokens = str(row[reading.text_column] or "").split()
+    return ids | {"tokens": tokens, "ner_tags": _tags_in(row[tags]) if row[tags] else []}

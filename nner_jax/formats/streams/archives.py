@@ -96,3 +96,14 @@ def _tar_members(archive: File, allowance: Allowance) -> list[tuple[str, Opener]
             if member.isfile() and (content := tar.extractfile(member)):
                 members.append((member.name, partial(io.BytesIO, content.read())))
     return members
+
+
+def whole_content(file: File) -> bytes:
+    """Of a file that a library takes at once."""
+    allowance = Allowance(file.name)
+    chunks = []
+    with file.open() as (_, stream):
+        while chunk := stream.read(1 << 20):
+            allowance.take(len(chunk))
+            chunks.append(chunk)
+    return b"".join(chunks)

@@ -69,7 +69,16 @@ def _shown(cell: Any) -> str:
             decimals = len(padded[1] or "")
             return f"{value:0{len(shape)}.{decimals}f}"
         return str(int(value) if value % 1 == 0 else value)
-    return "" if value is None else str(value).replace("_x000D_", "\r")
+    return "" if value is None else _unescaped(str(value))
+
+
+def _unescaped(text: str) -> str:
+    """Excel writes a character that XML cannot hold as _x000D_, by UTF-16 units."""
+    if "_x" not in text:
+        return text
+    from openpyxl.utils.escape import unescape
+
+    return str(unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def _shown_date(value: datetime.datetime, shape: str) -> str:

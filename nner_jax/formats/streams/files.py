@@ -9,14 +9,17 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, cast
+from typing import IO, Any, NoReturn, cast
 
 from nner_jax.core.errors import InputError
 
 _HEAD_BYTES = 4096
 _DAMAGE = EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile
-# Hidden files; and what macOS, Excel and Spark leave beside the real ones.
-HIDDEN = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$")
+# Hidden files; and what macOS, Windows, Office and Spark leave beside the real ones.
+HIDDEN = re.compile(
+    r"\.|~\$|~WR\w+\.tmp$|(__MACOSX|Icon\r|_SUCCESS|_(common_)?metadata)$"
+    r"|(?i:(eh)?thumbs\.db|desktop\.ini|\$recycle\.bin|.*:Zone\.Identifier)$"
+)
 
 Opener = Callable[[], contextlib.AbstractContextManager[IO[bytes]]]
 
@@ -26,6 +29,7 @@ class File:
     name: str  # For messages.
     path: str  # Within its folder or archive, without ".gz".
     opener: Opener
+    can_be_reread: bool = True  # Unlike a pipe.
 
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[bytes, IO[bytes]]]:
@@ -42,6 +46,15 @@ class File:
             yield
         except _DAMAGE as error:
             raise InputError(f"{self.name}: damaged or cut short ({error}).") from error
+
+
+def failing_file(name: str, path: str, error: Exception) -> File:
+    """One that raises `error` when it is opened, so that it fails in its turn."""
+
+    def fail() -> NoReturn:
+        raise error
+
+    return File(name, path, fail)
 
 
 def plain_name(name: str) -> str:

@@ -1,5 +1,6 @@
 """A file's bytes as text, with its line endings untouched and without its byte-order mark."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from itertools import chain
 
 import chardet
 
-from nner_jax.core.errors import InputError
+from nner_jax.core.errors import InputError, UnreadableError
 from nner_jax.formats.reading import MAX_DOCUMENT_CHARACTERS, flag, too_large
 from nner_jax.formats.streams.files import File
 
@@ -20,13 +21,17 @@ _UNMARKED = ("utf-16-le", "utf-16-be")
 # Bytes that do not decode become surrogates, so that the error can name their line.
 _NOT_TEXT = re.compile("[\udc80-\udcff\0]")
 _DECLARED = re.compile(
-    rb"""(?i)\s*<\?xml[^>]*encoding=["'](iso-8859-[1-9]|iso-8859-1[013-6]|latin-?1|windows-125[0-8]"""
-    rb"""|koi8-[ru]|shift_jis|euc-(jp|kr)|gb(k|2312|18030)|big5)["']"""
+    rb"""(?is)\s*(?:<\?xml[^>]*encoding|(?P<page>(?=<).*?<meta[^>]*charset))\s*=\s*["']?"""
+    rb"""(?P<name>iso-8859-(1[013-6]|[1-9])|latin-?1|windows-125[0-8]"""
+    rb"""|koi8-[ru]|shift_jis|euc-(jp|kr)|gb(k|2312|18030)|big5)\b"""
 )
+_MEDIA = ("image/", "audio/", "video/")
 _BINARY = {
-    b"%PDF-": "a PDF. Extract its text first, for example with pdftotext",
-    b"PK\3\4": "a ZIP or an Office file. A .zip or .xlsx must be named so; save any other as text",
-    b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .xlsx, CSV or plain text",
+    b"%PDF-": "a PDF",
+    b"PK\3\4": "a ZIP or an Office file. A .zip, .docx or .xlsx must be named so; save any other "
+    "as text",
+    b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .docx, .xlsx or .eml, without a "
+    "password",
     b"PAR1\x15": "Parquet. Name it .parquet, or pass --format=parquet",
     **dict.fromkeys((b"BZh91", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"), "compressed. Unpack it"),
 }
@@ -79,8 +84,7 @@ class Text:
 
 def _decode(file: File, stated: str) -> Iterator[str]:
     with file.open() as (head, stream):
-        if not stated:
-            _refuse_binary(file, head)
+        refuse_binary(file, head)
         encoding = _encoding_of(head, stated)
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
         number = 1
@@ -102,14 +106,9 @@ def _encoding_of(head: bytes, stated: str) -> str:
         return detected if detected in _MARKED else stated
     declared = _DECLARED.match(head)
     if declared and (head.isascii() or detected != "utf-8"):
-        return declared[1].decode()
+        name = declared["name"].decode()
+        return as_browsers_read(name) if declared["page"] else name
     return detected if detected in _MARKED + _UNMARKED else "utf-8"
-
-
-def _refuse_binary(file: File, head: bytes) -> None:
-    for mark, kind in _BINARY.items():
-        if head.startswith(mark):
-            raise InputError(f"{file.name}: it is {kind}.")
 
 
 def _not_text(place: str, encoding: str, cause: str = "") -> InputError:
@@ -117,3 +116,18 @@ def _not_text(place: str, encoding: str, cause: str = "") -> InputError:
         f"{place}: not {encoding.upper()} text{cause}. If it is text in another encoding, name "
         f"that: {flag('encoding', 'cp1252')}."
     )
+
+
+def as_browsers_read(encoding: str) -> str:
+    """Pages and e-mails that name one of these mostly use its wider form."""
+    wider = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+    return encoding and wider.get(codecs.lookup(encoding).name, encoding)
+
+
+def refuse_binary(file: File, head: bytes) -> None:
+    for mark, kind in _BINARY.items():
+        if head.startswith(mark):
+            raise UnreadableError(f"{file.name}: it is {kind}.")
+    if b"\0" in head and (media := str(chardet.detect(head).get("mime_type"))).startswith(_MEDIA):
+        kind = {"image": "a picture", "audio": "sound"}.get(media.partition("/")[0], "a video")
+        raise UnreadableError(f"{file.name}: it is {kind} ({media}), and holds no text.")

@@ -10,7 +10,8 @@ from nner_jax.core.notes import Notes
 from nner_jax.formats import jsonl
 from nner_jax.formats.writers.brat import write_brat
 from nner_jax.formats.writers.columns import write_columns
-from nner_jax.formats.writers.tables import write_delimited, write_parquet
+from nner_jax.formats.writers.counts import write_counts
+from nner_jax.formats.writers.entity_tables import write_entities
 from nner_jax.formats.writers.tools import write_doccano, write_label_studio
 from nner_jax.system.atomic import open_output
 
@@ -18,9 +19,9 @@ from nner_jax.system.atomic import open_output
 _ENDINGS: dict[str, Sequence[str]] = {
     "jsonl": ("jsonl", "doccano"),
     "json": ("jsonl", "labelstudio", "doccano"),
-    "csv": ("csv",),
-    "tsv": ("tsv", "columns"),
-    "parquet": ("parquet",),
+    "csv": ("csv", "counts"),
+    "tsv": ("tsv", "columns", "counts"),
+    "parquet": ("parquet", "counts"),
     **dict.fromkeys(("conll", "iob2", "bio"), ("columns",)),
     **dict.fromkeys(("html", "htm"), ("html",)),
     **dict.fromkeys(("xlsx", "xls", "ods", "xml", "spacy", "conllu", "ann", "pdf", "zip"), ()),
@@ -57,9 +58,8 @@ WRITERS: dict[str, Callable[[Iterable[Document], str, Notes], None]] = {
     "jsonl": _write_lines,
     "brat": write_brat,
     "columns": write_columns,
-    "csv": partial(write_delimited, ","),
-    "tsv": partial(write_delimited, "\t"),
-    "parquet": write_parquet,
+    **{kind: partial(write_entities, kind) for kind in ("csv", "tsv", "parquet")},
+    "counts": write_counts,
     "labelstudio": write_label_studio,
     "doccano": write_doccano,
 }

@@ -21,7 +21,10 @@ def check_labels(document: Document, forbidden: str, format_name: str) -> None:
 def note_losses(document: Document, notes: Notes, loses_id: Callable[[str], bool]) -> None:
     """For a format that holds no scores, heads or other fields, and not every id."""
     loses_field = any(
-        entity.score is not None or entity.head or (entity.kb_id and loses_id(entity.kb_id))
+        entity.score is not None
+        or entity.head
+        or entity.canonical
+        or (entity.kb_id and loses_id(entity.kb_id))
         for entity in document.entities
     )
     if document.extra or loses_field:

@@ -75,7 +75,7 @@ def doccano_record(document: Document) -> Record:
     move = utf16_offsets(document.text)
     spans = [[move(entity.start), move(entity.end), entity.label] for entity in document.entities]
     record: Record = {"id": document.id, "text": document.text, "label": spans, "offsets": "utf16"}
-    for key, name in {"scores": "score", "kb_ids": "kb_id"}.items():
+    for key, name in {"scores": "score", "kb_ids": "kb_id", "canonicals": "canonical"}.items():
         values = [getattr(entity, name) for entity in document.entities]
         if any(value is not None for value in values):
             record[key] = values

@@ -13,12 +13,15 @@ from nner_jax.pipeline.stages.abbreviations import follow_abbreviations
 from nner_jax.pipeline.stages.labels import choose_labels, rename_labels
 from nner_jax.pipeline.stages.listed_names import add_listed_names
 from nner_jax.pipeline.stages.networks import unite_networks
+from nner_jax.pipeline.stages.one_label import agree_on_labels
 from nner_jax.pipeline.stages.overlaps import resolve_overlaps
+from nner_jax.pipeline.stages.things import group_names, link_names
 from nner_jax.pipeline.stages.threshold import apply_threshold
 
 Stage = Callable[[Document, list[Candidate], Options], list[Candidate]]
 
 STAGES: tuple[Stage, ...] = (
+    agree_on_labels,
     apply_threshold,
     choose_labels,
     resolve_overlaps,
@@ -26,4 +29,6 @@ STAGES: tuple[Stage, ...] = (
     unite_networks,
     add_listed_names,
     rename_labels,
+    group_names,
+    link_names,
 )

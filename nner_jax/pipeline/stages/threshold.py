@@ -8,10 +8,10 @@ from nner_jax.pipeline.recognisers import Candidate
 def apply_threshold(
     document: Document, candidates: list[Candidate], options: Options
 ) -> list[Candidate]:
-    return [candidate for candidate in candidates if _passes(candidate, options)]
+    return [candidate for candidate in candidates if passes(candidate, options)]
 
 
-def _passes(candidate: Candidate, options: Options) -> bool:
+def passes(candidate: Candidate, options: Options) -> bool:
     if candidate.network is None:  # A listed name is certain.
         return True
     return (candidate.score or 0) > (options.threshold or candidate.network.predictor.threshold)

@@ -33,12 +33,14 @@ def version_3_to_4(description: Settings) -> Settings:
         "scripts": [],
         "language": "",
         "only_english": False,
+        "raised_citations": False,
     }
     lexicon = description["lexicon"]
     if description["encoder"]["kind"] == "transformer":
         pieces = {"from_text": False} | lexicon["pieces"]
         lexicon = {"network": "bert", "commit": ""} | lexicon | {"pieces": pieces}
-    return description | {"text": unstated_rules | description["text"], "lexicon": lexicon}
+    text = unstated_rules | description["text"]
+    return description | {"text": text, "lexicon": lexicon, "one_label": False}
 
 
 STEPS = (version_1_to_2, version_2_to_3, version_3_to_4)
