@@ -57,9 +57,13 @@ def run_draw(start: str, size: int, seed: int) -> tuple[Outcome, Path]:
 def privacy() -> Iterator[str]:
     """What it costs to list no rare word. A start's vocabulary is the same either way."""
     for size in (200, 1000):
-        for start in ("scratch", "public"):
-            scores = [run_draw(start, size, seed)[0]["test"]["f1"] for seed in range(3)]
-            yield f"{size} sentences, {start}: {statistics.mean(scores):.2%} of {scores}"
+        for seed in range(DRAWS[size]):
+            _, private = run_draw("scratch", size, seed)
+            _, public = run_draw("public", size, seed)
+            report = nner_jax.evaluate(TEST, private, baseline=public)
+            other = report["baseline"]
+            low, high = other["difference_interval"]
+            yield f"{size} sentences: {report['f1']:.2%} against {other['f1']:.2%} ({low:+.2%} to {high:+.2%})"
 
 
 def languages() -> Iterator[str]:

@@ -1,8 +1,8 @@
-"""Measures groups, links and one label for a name. docs/names.md has the figures.
+"""Measures groups and links. docs/names.md has the figures.
 
 python -m benchmarks.things [PART ...] [--split=test]
 
-The parts are groups, links, raw_text, one_label and speed. They need english/ and linking/ in
+The parts are groups, links, raw_text and speed. They need english/ and linking/ in
 NNER_DATA_DIR. Run speed on one core, with nothing beside it.
 """
 
@@ -21,16 +21,12 @@ from pathlib import Path
 from absl import flags
 
 import nner_jax
-from benchmarks.recipes import english_text
-from benchmarks.recipes.english_scores import outermost_of_three
 from benchmarks.running import data, peak_bytes, percent, run_parts, table_row
 from nner_jax import Document, Entity
 from nner_jax.names.groups import canonical_names
 from nner_jax.names.linking import linked
 from nner_jax.names.loading import load_vocabulary
 from nner_jax.names.vocabulary import Vocabulary
-from nner_jax.pipeline import Options, Pipeline
-from nner_jax.pipeline.model import pipeline_of
 from nner_jax.scoring.tallies import Counts
 
 SPLIT = flags.DEFINE_string("split", "test", "of BC5CDR")
@@ -79,24 +75,6 @@ def raw_text() -> Iterator[str]:
         gold, overlap="flat", labels=["Disease", "Chemical"], link=MESH
     )
     yield from _link_rows("raw text", gold, [text.entities for text in found], _vocabulary(MESH))
-
-
-def one_label() -> Iterator[str]:
-    """Of `english`, with the stage and without, on the same network."""
-    (predictor,) = pipeline_of(nner_jax.load("english")).predictors
-    for name in ("wikigold/all", "uner-ewt/dev"):
-        gold = english_text.corpus(name)
-        found = []
-        for is_on in (True, False):
-            pipeline = Pipeline.of([replace(predictor, one_label=is_on)])
-            found.append(outermost_of_three(pipeline.stream(gold, Options())))
-        report = nner_jax.evaluate(
-            outermost_of_three(gold), predictions=found[0], baseline=found[1]
-        )
-        without = report["baseline"]
-        yield table_row(
-            name, percent(report["f1"]), percent(without["f1"]), f"p = {without['p_value']:.2g}"
-        )
 
 
 def speed() -> Iterator[str]:
@@ -161,4 +139,4 @@ def _row(name: str, counts: Counts) -> str:
 
 
 if __name__ == "__main__":
-    run_parts(groups, links, raw_text, one_label, speed)
+    run_parts(groups, links, raw_text, speed)

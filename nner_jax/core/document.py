@@ -66,6 +66,12 @@ class Document:
     extra: Mapping[str, Any] = field(default_factory=dict)
     discontinuous_labels: tuple[str, ...] = ()
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the text, with a bar under each entity."""
+        from nner_jax.reports.pages import notebook_view
+
+        return notebook_view(self)
+
 
 AnyEntity = TypeVar("AnyEntity", bound=Entity)  # An entity, or a subclass that says more.
 

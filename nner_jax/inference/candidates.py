@@ -14,6 +14,9 @@ from nner_jax.nn.heads.spans import Derivations, WordBoundaries
 from nner_jax.scoring import Boundaries
 
 SCORE_DECIMALS = 6
+_FUNCTION_WORDS = frozenset(
+    "a an and as at but by for from in into nor of on or the to via with without".split()
+)
 
 
 class CandidateSpan(NamedTuple):
@@ -116,7 +119,7 @@ class Candidates:
         splits = np.asarray(derivations.splits)
         heads = np.asarray(derivations.heads)
         for row, slot, first, last in spans.tolist():
-            head = first + int(heads[row, slot, last - first])
+            head = self._head(splits[row, slot:], heads[row, slot:], first, last)
             parse = self._parse(splits[row, slot:], first, last)
             self._trees[first, last] = self._token_of(head), parse
 
@@ -129,6 +132,26 @@ class Candidates:
         ends = np.asarray(found.ends) > 0.5
         by_slot = np.array([starts, ends, found.candidates])
         self._boundaries[:, layout.words[counted]] = by_slot[:, counted]
+
+    def _head(
+        self, splits: Int[np.ndarray, "W S"], heads: Int[np.ndarray, "W S"], first: int, last: int
+    ) -> int:
+        """The tables begin at the word `first`. A mark or a function word heads no other word."""
+        head = first + int(heads[0, last - first])
+        if first == last or self._may_head(head):
+            return head
+        left_size = int(splits[0, last - first]) + 1
+        middle = first + left_size
+        left = self._head(splits, heads, first, middle - 1)
+        right = self._head(splits[left_size:], heads[left_size:], middle, last)
+        # Each side has a head that may be one, if it has any such word.
+        chosen_first = (left, right) if head < middle else (right, left)
+        return next(filter(self._may_head, chosen_first), head)
+
+    def _may_head(self, word: int) -> bool:
+        spelling = self._words.spellings[self._words.forms[word]]
+        is_symbol = spelling in ("A", "IN", "OR", "AS", "AT")  # As in "protein A".
+        return spelling[0].isalnum() and (is_symbol or spelling.lower() not in _FUNCTION_WORDS)
 
     def _parse(self, splits: Int[np.ndarray, "W S"], first: int, last: int) -> Parse:
         """`splits` begins at the word `first`."""

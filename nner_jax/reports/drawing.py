@@ -2,9 +2,12 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+
+import regex
 
 from nner_jax.core.document import Entity
 
@@ -12,6 +15,10 @@ _HUE_SEED = 41094  # Keeps the hues of the commonest labels far apart.
 # A line may break between pieces, and each piece keeps room under its line for its bars.
 _PIECE = re.compile(r"[\r\n]+|[^\r\n][^\s/‐\u2e80-\ud7ff-]{0,19}[/‐-]?[^\S\r\n]*")
 _LONGEST_CAPTION = 24
+_PIXELS_A_CHARACTER = 7  # Of a caption in capitals.
+_LETTER = regex.compile(r"\p{L}")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 
 
 class Piece(NamedTuple):
@@ -77,3 +84,35 @@ def _stack(reach: Mapping[Entity, int], edges: Sequence[int]) -> dict[int, dict[
         for stretch in stretches:
             stretch[layer] = entity
     return bars
+
+
+def caption_room(entities: Sequence[Entity], numbers: Mapping[Entity, int]) -> int:
+    """In pixels: how far a caption may reach past a line's end."""
+    captions = (caption(entity, numbers.get(entity)) for entity in entities)
+    return _PIXELS_A_CHARACTER * max(map(len, captions), default=0)
+
+
+def direction(text: str) -> str:
+    """That of its first letter, or "" without one."""
+    letter = _LETTER.search(text)
+    if not letter:
+        return ""
+    return "rtl" if _RIGHT_TO_LEFT.match(letter[0]) else "ltr"
+
+
+def is_mixed(text: str) -> bool:
+    return bool(_RIGHT_TO_LEFT.search(text) and _LEFT_TO_RIGHT.search(text))
+
+
+def things(entities: Sequence[Entity]) -> list[tuple[str, ...]]:
+    """A row for each name or id that entities have been given, in the order of the text."""
+    mentions: defaultdict[tuple[str, str, str], list[Entity]] = defaultdict(list)
+    for entity in entities:
+        if entity.canonical or entity.kb_id:
+            mentions[entity.canonical or "", entity.label, entity.kb_id or ""].append(entity)
+    rows = []
+    for thing, of_thing in mentions.items():
+        scores = [entity.link_score for entity in of_thing if entity.link_score is not None]
+        spellings = ", ".join(dict.fromkeys(entity.text for entity in of_thing))
+        rows.append((*thing, f"{min(scores):.2f}" if scores else "", spellings))
+    return rows

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 from nner_jax.core.document import Document, reading_order
 from nner_jax.evaluation.systems import Evaluation, Matrix
 from nner_jax.formats.jsonl import to_line
-from nner_jax.reports.drawing import caption, hue, pieces, trees
+from nner_jax.reports.drawing import (
+    caption,
+    caption_room,
+    direction,
+    hue,
+    is_mixed,
+    pieces,
+    things,
+    trees,
+)
 from nner_jax.reports.excerpts import sides
 from nner_jax.scoring import Report
 from nner_jax.scoring.mistakes import KINDS, Mistake, mistake_record
@@ -19,7 +28,11 @@ if TYPE_CHECKING:
     import jinja2
 
 NONE = "(none)"
-_HELPERS = {"caption": caption, "hue": hue, "pieces": pieces, "trees": trees}
+NOTEBOOK_CHARACTERS = 20_000  # More would make a notebook slow to open.
+_HELPERS = {
+    helper.__name__: helper
+    for helper in (caption, caption_room, direction, hue, is_mixed, pieces, things, trees)
+}
 
 
 def render(template: str, **values: object) -> Iterator[str]:
@@ -29,6 +42,13 @@ def render(template: str, **values: object) -> Iterator[str]:
 
 def predictions_page(documents: Iterable[Document]) -> Iterator[str]:
     return render("predictions.html", documents=documents)
+
+
+def notebook_view(document: Document) -> str:
+    text = document.text[:NOTEBOOK_CHARACTERS]
+    entities = tuple(entity for entity in document.entities if entity.end <= len(text))
+    left_out = len(document.text) - len(text)
+    return "".join(render("notebook.html", document=Document(text, entities), left_out=left_out))
 
 
 def evaluation_page(

@@ -34,8 +34,9 @@ MOST_LARGE_BODIES = 3
 T = TypeVar("T")
 RETRY_SECONDS = 5
 CLIENT_GONE = 499  # As nginx logs it.
+_GENERAL_EXAMPLE = "Tim Cook visited the University of Texas in May 2019."
 _EXAMPLES = {  # By a label that the model has.
-    "PERSON": "Tim Cook visited the University of Texas in May 2019.",
+    "PERSON": _GENERAL_EXAMPLE,
     "Disease": "Tamoxifen blocks the estrogen receptor in human breast cancer cells.",
     "cell_type": "The IL-2 gene is active in T cells.",
 }
@@ -92,12 +93,16 @@ def create_app(model: Served) -> FastAPI:
     @app.get("/")
     async def page() -> Response:
         example = " ".join(text for label, text in _EXAMPLES.items() if label in model.labels)
+        if model.takes_labels:
+            example = _GENERAL_EXAMPLE
         return _html("serve.html", nonce=secrets.token_urlsafe(), model=model, example=example)
 
     @app.post("/view")
     async def view(request: Request) -> Response:
         found = await predict(request)
-        return await _aside(found, lambda: _html("view.html", documents=found))
+        response = await _aside(found, lambda: _html("view.html", documents=found))
+        response.headers["Model-Version"] = version
+        return response
 
     @app.post("/setup")
     async def set_up(request: Request) -> Response:
@@ -134,6 +139,7 @@ def create_app(model: Served) -> FastAPI:
         status, cause = _refusal(error)
         request.scope["refusal"] = cause
         response = _json({"error": cause}, status)
+        response.headers["Model-Version"] = version
         if isinstance(error, BusyError):
             response.headers["Retry-After"] = str(RETRY_SECONDS)
         return response

@@ -11,14 +11,14 @@ from pathlib import Path
 from absl import flags
 
 import nner_jax
-from benchmarks.recipes import english_text
 from benchmarks.recipes.any import corpora
 from benchmarks.recipes.any.marking import Marked, Marker
 from benchmarks.recipes.any.sentences import most_instructive, with_listed_names, without_quotes
 from benchmarks.recipes.any.taxonomy import Taxonomy
 from benchmarks.recipes.any.wordnet import WordNet
 from benchmarks.recipes.building import run
-from benchmarks.recipes.english import recased
+from benchmarks.recipes.editing import recased
+from benchmarks.recipes.english import text as english_text
 from nner_jax.core.document import Document, Entity, labels_in
 from nner_jax.corpora import read_source
 from nner_jax.formats.reading import Reading

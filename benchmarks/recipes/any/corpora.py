@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import nner_jax
-from benchmarks.recipes import english_text
 from benchmarks.recipes.any.marking import Marked
 from benchmarks.recipes.any.taxonomy import Kind
+from benchmarks.recipes.english import text as english_text
 from benchmarks.running import data
 from nner_jax.core.document import Document
 from nner_jax.core.relabelling import Relabelling

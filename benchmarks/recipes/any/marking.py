@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from benchmarks.recipes.any.taxonomy import NAME, TERM, Kind, Taxonomy, lines_of
-from benchmarks.recipes.inner_names import bare
+from benchmarks.recipes.english.inner_names import bare
 from nner_jax import Document, Entity
 from nner_jax.core.document import Span
 

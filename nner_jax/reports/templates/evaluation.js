@@ -17,8 +17,24 @@ function filter() {
   const wanted = kinds.filter(box => box.checked).map(box => box.value);
   for (const card of cards) card.hidden = !(chosen.has(card) && wanted.includes(card.dataset.kind));
   const shown = cards.filter(card => !card.hidden);
+  history.replaceState({label, cell, wanted}, "");  // For coming back to this page.
   lines.textContent = shown.map(card => card.dataset.line).join("");
   document.getElementById("shown").textContent = `${shown.length} of ${cards.length} shown.`;
+}
+
+function offerCell(chosen) {
+  cell = chosen;
+  const table = document.querySelector("[data-cell]").closest("table");
+  const names = [...table.rows[0].cells].slice(1).map(x => x.textContent);
+  const [gold, predicted] = cell.split("-").map(index => names[index]);
+  cellChoice.lastChild.textContent = `gold ${gold}, predicted ${predicted}`;
+  cellChoice.hidden = false;
+}
+
+function restore(state) {
+  if (state.cell) offerCell(state.cell);
+  form.elements.label.value = state.label;
+  for (const box of kinds) box.checked = state.wanted.includes(box.value);
 }
 
 function choose(label) {
@@ -30,11 +46,7 @@ function choose(label) {
 
 for (const button of all("[data-row]")) button.onclick = () => choose(button.dataset.row);
 for (const button of all("[data-cell]")) button.onclick = () => {
-  cell = button.dataset.cell;
-  const names = [...button.closest("table").rows[0].cells].slice(1).map(x => x.textContent);
-  const [gold, predicted] = cell.split("-").map(index => names[index]);
-  cellChoice.lastChild.textContent = `gold ${gold}, predicted ${predicted}`;
-  cellChoice.hidden = false;
+  offerCell(button.dataset.cell);
   choose("cell");
 };
 document.getElementById("download").onclick = () => {
@@ -42,4 +54,5 @@ document.getElementById("download").onclick = () => {
   Object.assign(document.createElement("a"), {href, download: "mistakes.jsonl"}).click();
 };
 form.onchange = filter;
+if (history.state) restore(history.state);
 filter();

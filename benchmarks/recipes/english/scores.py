@@ -1,8 +1,8 @@
 """Scores the model `english` against en_core_web_lg. The same command resumes.
 
-python -m benchmarks.recipes.english_scores --spacy=PYTHON [PART ...] [--model=english]
+python -m benchmarks.recipes.english.scores --spacy=PYTHON [PART ...] [--model=english]
 
-The parts are names, agreement, nested, speed, start and curve.
+The parts are names, in_documents, nested and start; and with spaCy peer, agreement and speed.
 """
 
 import dataclasses
@@ -14,22 +14,29 @@ from pathlib import Path
 from absl import flags
 
 import nner_jax
-from benchmarks.recipes import english_text
-from benchmarks.recipes.building import RUNS, with_entities
-from benchmarks.recipes.english import build, headline, in_spacy, labelled, recased
-from benchmarks.recipes.inner_names import bare
-from benchmarks.running import percent, run_parts, table_row
-from nner_jax import Document, Entity
+from benchmarks.recipes.building import RUNS, lines_of
+from benchmarks.recipes.editing import headline, marked, recased, with_entities
+from benchmarks.recipes.english import text as english_text
+from benchmarks.recipes.english.build import labelled
+from benchmarks.recipes.english.inner_names import bare
+from benchmarks.recipes.english.taught import in_spacy, labelled
+from benchmarks.running import in_groups, percent, run_parts, table_row
+from nner_jax import Document
 from nner_jax.core.nesting import inner
 from nner_jax.core.notes import Notes
 from nner_jax.core.relabelling import Relabelling
-from nner_jax.formats import write_documents
+from nner_jax.corpora.demo import parse_brackets
+from nner_jax.formats import Reading, write_documents
+from nner_jax.formats.checks import Source
+from nner_jax.pipeline import Options, Pipeline
+from nner_jax.pipeline.model import pipeline_of
 
 MODEL = flags.DEFINE_string("model", "english", "the model to score")
 PEER = "en_core_web_lg"
 FIELDS = ("ai", "literature", "music", "politics", "science")
-_GUM_LABELS = {"person": "PER", "place": "LOC", "organization": "ORG"}
-_NEW_NAMES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC", **_GUM_LABELS}
+SENTENCES_OF_A_DOCUMENT = 20
+_INNER_LABELS = {"L": "LOC", "O": "ORG"}
+_NEW_NAMES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"}
 _THREE = Relabelling(tuple(_NEW_NAMES.items()), ("PER", "ORG", "LOC"))
 _CASES = {"as written": str, "lower": str.lower, "capitals": str.upper, "headline": headline}
 
@@ -59,20 +66,37 @@ def _gold() -> list[Document]:
 
 def names() -> Iterator[str]:
     model = nner_jax.load(MODEL.value)
-    as_written = _gold()
     for name, change in _CASES.items():
-        gold = [recased(document, change) for document in as_written]
-        ours = model.predict([document.text for document in gold])
-        theirs = labelled(f"peer-{name}", gold, Path(RUNS.value), PEER)
-        yield table_row(name, f1(gold, ours), f1(gold, theirs))
+        gold = [recased(document, change) for document in _gold()]
+        yield table_row(name, f1(gold, model.predict([document.text for document in gold])))
 
 
-def curve() -> Iterator[str]:
-    gold = _gold()
-    for every in (16, 4, 1):
-        model = nner_jax.load(build(Path(RUNS.value), every) if every > 1 else MODEL.value)
-        found = model.predict([document.text for document in gold])
-        yield table_row(f"1/{every}", f1(gold, found))
+def peer() -> Iterator[str]:
+    for name, change in _CASES.items():
+        gold = [recased(document, change) for document in _gold()]
+        yield table_row(name, f1(gold, labelled(f"peer-{name}", gold, Path(RUNS.value), PEER)))
+
+
+def in_documents() -> Iterator[str]:
+    """The corpora have their sentences in order, but no articles, so runs of them stand in."""
+    gold = [_joined(run) for run in in_groups(_gold(), SENTENCES_OF_A_DOCUMENT)]
+    (predictor,) = pipeline_of(nner_jax.load(MODEL.value)).predictors
+    found = []
+    for is_on in (True, False):
+        pipeline = Pipeline.of([dataclasses.replace(predictor, one_label=is_on)])
+        found.append(outermost_of_three(pipeline.stream(gold, Options())))
+    report = nner_jax.evaluate(outermost_of_three(gold), predictions=found[0], baseline=found[1])
+    without = report["baseline"]
+    yield f"{percent(report['f1'])} with one label for a name, {percent(without['f1'])} without, p = {without['p_value']:.2g}"
+
+
+def _joined(sentences: Sequence[Document]) -> Document:
+    text = ""
+    keys = []
+    for sentence in sentences:
+        keys += [entity.moved(len(text)).key for entity in sentence.entities]
+        text += f"{sentence.text}\n\n"
+    return marked(text, keys)
 
 
 def agreement() -> Iterator[str]:
@@ -89,20 +113,26 @@ def agreement() -> Iterator[str]:
 
 
 def nested() -> Iterator[str]:
-    """GUM marks every mention, so its names are taken to be those in capitals."""
-
-    def is_proper(entity: Entity) -> bool:
-        return all(word[0].isupper() or word in ("of", "for") for word in entity.text.split())
-
-    def inner_names(document: Document) -> Document:
-        proper = tuple(filter(is_proper, as_three(document).entities))
-        return with_depth(Document(document.text, proper), is_inner=True)
-
-    gold = nner_jax.read(["gum:dev", "gum:test"])
-    found = nner_jax.load(MODEL.value).predict([document.text for document in gold])
-    report = nner_jax.evaluate(
-        list(map(inner_names, gold)), predictions=list(map(inner_names, found))
-    )
+    """The places and organisations inside WikiGold's names, as nested_dev.txt has them."""
+    lines = lines_of(Path(__file__).with_name("nested_dev.txt"))
+    source = Source("nested_dev.txt", "", Reading())
+    listed = (parse_brackets(name, source) for line in lines for name in line.split("; "))
+    inside = {name.text: name.entities for name in listed}
+    gold = []
+    for document in english_text.corpus("wikigold/all"):
+        keys = [
+            (name.start + part.start, name.start + part.end, _INNER_LABELS[part.label])
+            for name in document.entities
+            for part in inside.get(name.text, ())
+        ]
+        gold.append(marked(document.text, keys))
+    found = []
+    for document in nner_jax.load(MODEL.value).stream(document.text for document in gold):
+        entities = as_three(with_depth(document, is_inner=True)).entities
+        found.append(
+            marked(document.text, (entity.key for entity in entities if entity.label != "PER"))
+        )
+    report = nner_jax.evaluate(gold, predictions=found)
     scores = ", ".join(f"{key} {report[key]:.1%}" for key in ("precision", "recall", "f1"))
     yield f"{report['gold']} inner names: {scores}"
 
@@ -149,7 +179,7 @@ def _trained_on(field: str, name: str, init_from: str) -> float:
 
 
 if __name__ == "__main__":
-    run_parts(names, agreement, nested, speed, start, curve)
+    run_parts(names, in_documents, nested, start, peer, agreement, speed)
 
 
 def outermost_of_three(documents: Iterable[Document]) -> list[Document]:

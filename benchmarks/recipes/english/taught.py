@@ -1,16 +1,9 @@
-"""Builds the model `english`, from text that spaCy's en_core_web_trf labels. It resumes.
+"""The first stage of `english`: from text that spaCy's en_core_web_trf labels."""
 
-python -m benchmarks.recipes.english --spacy=PYTHON --output=DIR [--runs=runs]
-
-PYTHON has spaCy with en_core_web_trf and en_core_web_lg.
-"""
-
-import dataclasses
 import gzip
-import re
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,9 +12,10 @@ import numpy as np
 from absl import flags
 
 import nner_jax
-from benchmarks.recipes import english_text
-from benchmarks.recipes.building import run
-from benchmarks.recipes.inner_names import InnerNames
+from benchmarks.recipes.building import trained
+from benchmarks.recipes.editing import headline, recased
+from benchmarks.recipes.english import text as english_text
+from benchmarks.recipes.english.inner_names import InnerNames
 from benchmarks.running import data
 from nner_jax import Document
 from nner_jax.core.notes import Notes
@@ -33,7 +27,7 @@ from nner_jax.text.folding import fold
 
 SPACY = flags.DEFINE_string("spacy", "python", "a Python with spaCy and its two English models")
 WORDS = flags.DEFINE_integer("words", 950_000, "of Wikipedia, for the teacher to label")
-STEPS = flags.DEFINE_integer("steps", 8000, "of training")
+STEPS = flags.DEFINE_integer("steps", 8000, "of the first stage")
 TEACHER = "en_core_web_trf"
 VECTORS = 80_000
 VECTOR_SIZE = 128
@@ -111,21 +105,6 @@ def _word_counts(documents: Sequence[Document]) -> Counter[str]:
     return counts
 
 
-def headline(text: str) -> str:
-    return re.sub(r"(?<![\w'’])[a-z](?=[a-z]{3})", lambda letter: letter[0].upper(), text)
-
-
-def recased(document: Document, change: Callable[[str], str]) -> Document:
-    text = change(document.text)
-    if len(text) != len(document.text):  # The offsets would be wrong.
-        text = document.text
-    entities = tuple(
-        dataclasses.replace(entity, text=text[entity.start : entity.end])
-        for entity in document.entities
-    )
-    return Document(text, entities, sentences=document.sentences)
-
-
 def other_cases(documents: Sequence[Document]) -> list[Document]:
     """Some of the sentences with entities again: in lower case, and as headlines."""
     sentences = chain.from_iterable(map(sentences_of, documents))
@@ -154,26 +133,18 @@ def people() -> list[dict[str, Any]]:
     ]
 
 
-def build(runs: Path, every: int = 1) -> Path:
-    """For a learning curve, it takes only `every` n-th document, and as many fewer steps."""
+def first_stage(runs: Path) -> Path:
     dev = labelled("held_out", english_text.held_out(), runs)
     genres = labelled("genres", english_text.genres(), runs)
-    taught = (genres + labelled("wikipedia", english_text.wikipedia(WORDS.value), runs))[::every]
-    others = [entry | {"path": entry["path"][::every]} for entry in people()]
+    taught = genres + labelled("wikipedia", english_text.wikipedia(WORDS.value), runs)
     if not (vectors := runs / "vectors.bin").exists():
         write_vectors(vectors, genres)
     inner = InnerNames(taught)
     taught = list(map(inner.added, taught))
     sources = {
-        "data.train": [*taught, *other_cases(taught), *others],
+        "data.train": [*taught, *other_cases(taught), *people()],
         "data.dev": list(map(inner.added, dev[::2])),  # The other half measures agreement.
         "encoder.vectors": vectors,
-        "train.max_steps": STEPS.value // every,
+        "train.max_steps": STEPS.value,
     }
-    workdir = runs / f"english-{WORDS.value // every}-{STEPS.value // every}"
-    nner_jax.train("custom", workdir, SETTINGS | sources)
-    return workdir
-
-
-if __name__ == "__main__":
-    run(build)
+    return trained("custom", runs / "first", SETTINGS | sources)
