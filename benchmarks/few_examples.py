@@ -2,7 +2,8 @@
 
 python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
 
-The parts are start, teacher, draws, curve, privacy and languages. They need bc5cdr/ and uner/ in NNER_DATA_DIR.
+The parts are start, teacher, draws, curve, privacy and languages. They need bc5cdr/ and uner/ in
+NNER_DATA_DIR.
 """
 
 import random
@@ -63,7 +64,8 @@ def privacy() -> Iterator[str]:
             report = nner_jax.evaluate(TEST, private, baseline=public)
             other = report["baseline"]
             low, high = other["difference_interval"]
-            yield f"{size} sentences: {report['f1']:.2%} against {other['f1']:.2%} ({low:+.2%} to {high:+.2%})"
+            scores = f"{report['f1']:.2%} against {other['f1']:.2%}"
+            yield f"{size} sentences: {scores} ({low:+.2%} to {high:+.2%})"
 
 
 def languages() -> Iterator[str]:

@@ -41,7 +41,7 @@ def load(path: PathLike | Sequence[PathLike] | None = None) -> "Model":
 
 
 def write(documents: Document | Iterable[Document], path: PathLike, to: str | None = None) -> None:
-    """Writes documents in the format that `to` or the path's ending names. "-" is standard output."""
+    """Writes documents in the format that `to` or the path's ending names."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path is {brief(path)}, but must be the name of a file.")
     output = os.fspath(path)

@@ -55,7 +55,7 @@ def make_pipe(
 
 
 class NnerPipe:
-    """Puts a model's entities into a span group of each `Doc`, and the outermost into its `ents`."""
+    """Puts a model's entities into a span group of each `Doc`, and the outermost into `ents`."""
 
     def __init__(self, model: str | None, spans_key: str, options: dict[str, Any]) -> None:
         """`options` are for `Model.stream`."""

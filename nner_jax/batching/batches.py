@@ -134,7 +134,7 @@ class Examples:
         """The corpus's targets that lie in a batch, by row and slot."""
         rows, width = layout.words.shape
         shape = rows, self.target_shape[0] * width
-        placed = Targets(*(np.zeros(shape, column.dtype) for column in targets.columns))
+        placed = Targets.of_columns(np.zeros(shape, column.dtype) for column in targets.columns)
         filled = [0] * rows
         for row, slot, first, stop in layout.placed:
             starting_here = np.arange(*self._target_edges[:, layout.passages[row, slot]])

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -51,6 +51,10 @@ class Targets(NamedTuple):
     unmarked: Any = None  # `Unmarked` for a corpus, and an array [R, W, 2, L] for a batch.
     # With these, `label` and `unmarked` count within the row's own labels.
     row_labels: RowLabels | None = None
+
+    @classmethod
+    def of_columns(cls, columns: Iterable[Any]) -> "Targets":
+        return cls(*columns)
 
     @property
     def columns(self) -> tuple[Any, ...]:

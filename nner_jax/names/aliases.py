@@ -14,7 +14,8 @@ _ALSO_CALLED = re.compile(
     rf"{_QUOTE}(?:\([^()]*\)\s*)?[,(;]?\s*"
     r"(?:(?:also|better|best|commonly|formerly|now|often|or|originally|popularly|previously"
     r"|professionally|simply|sometimes) )*"
-    r"(?:(?:known|referred to|abbreviated|shortened) (?:\w+ly )?(?:as|to|by (?:his|her|the) \w+ name)"
+    r"(?:(?:known|referred to|abbreviated|shortened) (?:\w+ly )?"
+    r"(?:as|to|by (?:his|her|the) \w+ name)"
     r"|abbreviated|a\.?k\.?a\.?|alias|born|called|formerly|née|nicknamed)"
     rf"(?: simply| the)*{_QUOTE}"
 )
@@ -30,9 +31,10 @@ def aliases(text: str, entities: Sequence[Entity]) -> Iterator[tuple[Entity, Ent
         if len(gap) > LONGEST_GAP:
             continue
         is_in_brackets = _OPENING.fullmatch(gap) and _CLOSING.match(text, second.end)
-        if is_in_brackets and (_abbreviates(second, first) or _abbreviates(first, second)):
-            yield first, second
-        elif kind_of(first.label) != "other" and _says_so(gap):
+        is_short_form = is_in_brackets and (
+            _abbreviates(second, first) or _abbreviates(first, second)
+        )
+        if is_short_form or (kind_of(first.label) != "other" and _says_so(gap)):
             yield first, second
 
 

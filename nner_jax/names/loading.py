@@ -42,7 +42,7 @@ def load_vocabulary(link: NameList | None, encoding: str = "") -> Vocabulary | N
     if link is None:
         return None
     are_several = isinstance(link, list | tuple) and not is_in_memory(link)
-    lists = link if are_several else [link]
+    lists: Any = link if are_several else [link]
     return (
         _vocabulary(tuple(_source(given, "link", encoding) for given in lists)) if lists else None
     )

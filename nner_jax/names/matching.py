@@ -147,7 +147,7 @@ def joined_ids(ids: Iterable[str | None]) -> str | None:
 
 
 def _credible(matches: Sequence[_Match]) -> list[Entity]:
-    """ "FEVER" in a list means "fever" where the document has its label's long names in lower case."""
+    """A listed "FEVER" is "fever" where the document has its label's long names in lower case."""
     if all(match.fit != Fit.DOUBTFUL for match in matches):
         return [match.entity for match in matches]
     votes: defaultdict[str, int] = defaultdict(int)

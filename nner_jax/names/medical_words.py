@@ -1,4 +1,4 @@
-"""Medicine says one thing in Greek, Latin and English: nephropathy, renal damage, kidney disease."""
+"""Medicine says one thing in several ways: nephropathy, renal damage, kidney disease."""
 
 import re
 from collections.abc import Sequence
@@ -77,5 +77,5 @@ def in_plain_words(terms: Sequence[str]) -> tuple[str, ...]:
 
 
 def name_of_formula(mention: str) -> str:
-    """ "calcium" for "Ca" or "Ca2+"; "" for what is no common formula."""
+    """Gives "calcium" for "Ca" or "Ca2+"; "" for what is no common formula."""
     return FORMULAS.get(_CHARGE.sub("", re.sub("[()]", "", fold(mention))), "")

@@ -1,4 +1,4 @@
-"""The parts of a name that tell what it stands for, without its titles, articles and legal forms."""
+"""The parts of a name that tell what it is, without its titles, articles and legal forms."""
 
 import functools
 import re
@@ -53,7 +53,7 @@ def bare(name: str) -> str:
 
 
 def sex_of(title: str) -> str:
-    """ "male", "female", or "" if the word does not tell."""
+    """Gives "male", "female", or "" if the word does not tell."""
     return "male" if title in _MALE else "female" if title in _FEMALE else ""
 
 

@@ -19,7 +19,7 @@ def rewordings(names_by_thing: Iterable[Sequence[str]]) -> dict[str, list[str]]:
     for names in names_by_thing:
         if len(names) > 1:
             counts.update(_swaps(names[:MOST_NAMES]))
-    found = defaultdict(list)
+    found: defaultdict[str, list[str]] = defaultdict(list)
     for (term, other), things in counts.most_common():
         if (
             things >= (LEAST_THINGS if other else LEAST_WITHOUT)
@@ -36,7 +36,7 @@ def _swaps(names: Sequence[str]) -> list[tuple[str, str]]:
         for place, term in enumerate(terms):
             if len(term) > 2 and term.isalpha():
                 in_frame[" ".join(terms[:place] + terms[place + 1 :])].append(term)
-    swaps = set()
+    swaps: set[tuple[str, str]] = set()
     for frame, terms in in_frame.items():
         if frame:
             swaps.update(permutations(terms, 2))

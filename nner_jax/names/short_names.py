@@ -34,9 +34,9 @@ def clue_of_short(parts: Parts, kind: Kind) -> str:
 
 
 def _is_same_person(short: Parts, long: Parts) -> bool:
-    if short.generation and short.generation != long.generation:
-        if long.generation or short.generation in ("jr", "sr"):
-            return False
+    has_own_generation = short.generation not in ("", long.generation)
+    if has_own_generation and (long.generation or short.generation in ("jr", "sr")):
+        return False
     if len(short.words) == 1:
         return len(short.words[0]) > 1 and short.words[0] in long.words
     if short.words == long.words:

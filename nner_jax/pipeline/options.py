@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from numbers import Real
 
-from nner_jax.batching.vocabulary import Vocabulary
 from nner_jax.core.errors import InputError, brief, suggest
 from nner_jax.core.overlaps import OVERLAPS
 from nner_jax.core.relabelling import SAME_LABELS, Relabelling
 from nner_jax.names.matching import Names
+from nner_jax.names.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

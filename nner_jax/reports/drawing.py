@@ -110,7 +110,7 @@ def things(entities: Sequence[Entity]) -> list[tuple[str, ...]]:
     for entity in entities:
         if entity.canonical or entity.kb_id:
             mentions[entity.canonical or "", entity.label, entity.kb_id or ""].append(entity)
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for thing, of_thing in mentions.items():
         scores = [entity.link_score for entity in of_thing if entity.link_score is not None]
         spellings = ", ".join(dict.fromkeys(entity.text for entity in of_thing))

@@ -58,7 +58,7 @@ def sample_of(
         index: sources[index].targets(parts[index], form.label_set) for index in form.leading
     }
     likely = [_likely(targets[index], offsets[index]).columns for index in form.leading]
-    entities = Targets(*map(np.concatenate, zip(*likely, strict=True)))
+    entities = Targets.of_columns(map(np.concatenate, zip(*likely, strict=True)))
     return Sample(words, entities, parts[0], targets[0])
 
 
@@ -119,7 +119,7 @@ def _likely(targets: Targets, offset: int) -> Targets:
     """The surer half of a teacher's targets, or all of annotated ones, `offset` words later."""
     moved = targets._replace(first=targets.first + offset, last=targets.last + offset)
     is_likely = targets.weight >= targets.weight.max(initial=0) / 2
-    return Targets(*(column[is_likely] for column in moved.columns))
+    return Targets.of_columns(column[is_likely] for column in moved.columns)
 
 
 def _required(arrays: dict[str, np.ndarray]) -> dict[str, Given]:

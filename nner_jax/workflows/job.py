@@ -12,6 +12,7 @@ from etils import epath
 from nner_jax.config import Config
 from nner_jax.config.entries import source_names
 from nner_jax.config.loading import Command
+from nner_jax.config.schema import NamedConfig
 from nner_jax.core.document import Document
 from nner_jax.core.errors import InputError
 from nner_jax.devices import hosts
@@ -20,6 +21,7 @@ from nner_jax.inference import Predictor, load_predictors
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring.scorer import Report
 from nner_jax.sources.annotations import Annotations
+from nner_jax.sources.background import background_for
 from nner_jax.sources.holdout import Sides, folds_of
 from nner_jax.sources.privacy import is_public
 from nner_jax.sources.scored_sentences import without_scored
@@ -49,12 +51,19 @@ class Job(NamedTuple):
 
     def experiment_on(self, documents: Sequence[Document]) -> Experiment:
         sources = list(self.inputs.sources)
+        initial = self.inputs.initial
         if documents:
             name = ", ".join(source_names(self.config.data.train))
             splits = self.splits
+            if initial and initial.predictors[0].takes_labels and self._has_fixed_labels:
+                documents = [*documents, *background_for(documents, initial.predictors[0])]
             sources.insert(0, Annotations(documents, name, self.rules, splits.dev, splits.as_given))
         held_out = [*self.splits.dev, *self.splits.test]
-        return Experiment(self.config, sources, self.inputs.initial, self.rules, held_out)
+        return Experiment(self.config, sources, initial, self.rules, held_out)
+
+    @property
+    def _has_fixed_labels(self) -> bool:
+        return isinstance(self.config.head, NamedConfig) and self.config.head.fixed_labels
 
     def fold_models(self) -> Iterator[tuple[Predictor, list[Document]]]:
         """Each fold's network, and the documents that it never saw, not even to stop.

@@ -95,7 +95,7 @@ def with_start(config: Config, splits: Splits) -> Config:
 
 
 def for_named_start(config: Config) -> Config:
-    """Turns `custom` into `custom_any`. Keys that differ from `custom`'s stay, where both have them."""
+    """Turns `custom` into `custom_any`. Keys that the user has changed stay, if both have them."""
     if config.encoder.kind != LstmConfig.kind or config.head.kind == NamedConfig.kind:
         return config
     usual = flatten(settings_of(resolve("custom", {})))

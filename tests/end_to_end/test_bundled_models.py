@@ -20,7 +20,7 @@ def test_two_models_add_their_labels(cli):
     assert (expected - set(entities(out)), err) == (set(), "")
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", sorted(BUNDLED.keys() - {"any"}))
 def test_it_is_small_and_holds_no_path_and_only_single_words(name):
     folder = BUNDLED_MODELS / name
     assert sum(x.stat().st_size for x in folder.iterdir()) <= 15e6

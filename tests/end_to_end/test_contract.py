@@ -48,7 +48,8 @@ def check_a_new_process_without_the_hub(folder, corpus, report, tmp_path):
     blocked = "import sys\nsys.modules.update(torch=None, transformers=None, huggingface_hub=None)"
     flags = f"--model={folder}", f"--input={corpus}", f"--output={output}"
     finish(start("evaluate", *flags, prelude=blocked))
-    assert json.loads(output.read_text()) | {"leaks": report["leaks"]} == report
+    needing_the_workdir = {key: report[key] for key in ("leaks", "by_training")}
+    assert json.loads(output.read_text()) | needing_the_workdir == report
 
 
 def check_that_layout_changes_no_score(model, gold):

@@ -1,5 +1,6 @@
 """The pages, in a real browser."""
 
+import functools
 import json
 import shutil
 
@@ -126,3 +127,91 @@ def test_the_evaluation_page_filters_counts_and_downloads(browser, cli, tmp_path
         page.click("#download")
     content = download.value.path().read_text()
     assert (json.loads(content)["kind"], page.text_content("#mistakes")) == ("spurious", content)
+
+
+def test_the_example_keeps_pasted_text_and_an_empty_result_is_said(url, browser):
+    page = browser.new_page()
+    page.route(url, lambda route: route.fulfill(body=with_example(route), content_type="text/html"))
+    page.goto(url)
+    page.fill("#text", "We saw no change.")
+    expect(page.locator("#status")).to_have_text("No entities were found.")
+    page.click("#example")
+    expect(page.locator("#text")).to_have_value("We saw no change.\n\nTax")
+
+
+def with_example(route):
+    return route.fetch().text().replace("</p>", '<button id="example" value="Tax">Try</button>', 1)
+
+
+def test_a_proxys_error_is_plain_and_can_be_retried(url, browser):
+    page = browser.new_page()
+    page.goto(url)
+    page.route("**/view", lambda route: route.fulfill(status=502, body="<html>Bad Gateway</html>"))
+    page.fill("#text", "Tax")
+    expect(page.locator("#status.failed")).to_contain_text("HTTP status 502")
+    page.unroute("**/view")
+    page.click("#retry")
+    expect(page.locator("#view [data-label]")).to_have_text("Tax")
+
+
+def test_an_open_page_follows_a_restart_with_another_model(url, browser):
+    page = browser.new_page()
+    page.goto(url)
+    page.evaluate("""() => {
+      document.querySelector("#model").dataset.version = "old";
+      document.querySelector("#model bdi").textContent = "an old model";
+    }""")
+    page.fill("#text", "Tax")
+    expect(page.locator("#model")).to_contain_text("This is trained.")
+    expect(page.locator("#view:not(.waiting) [data-label]")).to_have_text("Tax")
+
+
+CAPTIONS = """() => [...document.querySelectorAll("[data-caption]")].map(bar => {
+  const box = bar.getClientRects()[0], style = getComputedStyle(bar, "::before");
+  const left = box.left + parseFloat(style.left), right = left + parseFloat(style.width) + 6;
+  const text = bar.closest(".text").getBoundingClientRect();
+  const offset = bar.classList.contains("rtl") ? right - box.right : left - box.left;
+  return Math.abs(offset) < 2 && left >= text.left - 1 && right <= text.right + 1;
+})"""
+
+
+@pytest.mark.parametrize("line", ["a [A_LONG_LABEL b] ", "زار [PERSON Tim] ", "to [CITY تكساس] "])
+def test_captions_start_at_their_entity_and_are_whole_on_a_phone(browser, line):
+    page = browser.new_page(viewport=PHONE)
+    page.set_content("".join(predictions_page(documents([line * 40]))))
+    assert page.evaluate(CAPTIONS) == [True] * 40
+
+
+def test_a_long_parse_and_a_table_of_things_fit_a_phone(browser):
+    text = "transcription " * 8
+    words = [(start, start + 13) for start in range(0, len(text), 14)]
+    parse = functools.reduce(lambda left, right: (left, right), words)
+    entity = Entity(0, len(text) - 1, "X", text.strip(), 1, words[0], parse, "D" * 60, "Tax", 0.8)
+    page = browser.new_page(viewport=PHONE)
+    page.set_content("".join(predictions_page([Document(text, (entity,))])))
+    expect(page.locator(".things td").first).to_have_text("Tax")
+    for part in (".parse", ".things", "html"):
+        assert page.eval_on_selector(part, "x => x.scrollWidth") <= PHONE["width"]
+
+
+def test_back_keeps_the_filters_of_the_evaluation_page(browser, cli, tmp_path):
+    gold = write_corpus(tmp_path / "gold", documents(["[A x] [B y] z"]))
+    found = write_corpus(tmp_path / "found", documents(["x [C y] [A z]"]))
+    cli("evaluate", f"--input={gold}", f"--predictions={found}", f"--output={tmp_path / 'a.html'}")
+    page = browser.new_page()
+    page.goto((tmp_path / "a.html").as_uri())
+    page.click("[data-cell='1-2']")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("article:visible h3")).to_have_text(["wrong type: 1, at 2"])
+
+
+def test_a_notebook_draws_a_document_and_keeps_its_own_styles(browser):
+    (marked,) = documents(["<b> [O Bank of [L Cork]]"])
+    page = browser.new_page()
+    page.set_content(f'<p class="key">Mine</p>{marked._repr_html_()}')
+    expect(page.locator(".text")).to_have_text(marked.text)
+    assert "gradient" in page.eval_on_selector(
+        "[data-label=L]", "x => getComputedStyle(x).background"
+    )
+    assert page.eval_on_selector("p", "x => getComputedStyle(x).fontSize") == "16px"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -81,3 +82,12 @@ def test_a_parse_covers_its_entity_and_holds_the_inner_ones(model, trained, corp
 def test_bensc_cannot_parse():
     with pytest.raises(InputError, match="needs the RBM head"):
         nner_jax.load(ROOT / "tests/fixtures/version_1/transformer_bensc").predict("a", parse=True)
+
+
+def test_a_mark_or_a_function_word_heads_nothing():
+    text = "The Bank of England (BoE) met the Ministry of Trade and Industry at Smith & Sons, Inc."
+    (document,) = nner_jax.load("english").predict(text, parse=True, threshold=1e-4, overlap="any")
+    longer = [entity for entity in document.entities if re.search(r"[A-Z][a-z]{3}", entity.text)]
+    heads = {text[slice(*entity.head)] for entity in longer}
+    assert len(longer) > 10
+    assert heads.isdisjoint(["of", "and", "the", "The", "at", "(", ")", "&", ",", "."])

@@ -36,7 +36,8 @@ def test_pubmed_books_and_other_languages(tmp_path):
 def test_xmi_in_xml_1_1(tmp_path):
     content = """<?xml version="1.1"?><xmi:XMI xmlns:xmi="http://www.omg.org/XMI"
     xmlns:cas="http:///uima/cas.ecore" xmlns:custom="http:///webanno/custom.ecore">
-    <custom:Place begin="3" end="7" value="LOC"/><cas:Sofa sofaString="&#12;&#x1;&#10;Cork"/></xmi:XMI>"""
+    <custom:Place begin="3" end="7" value="LOC"/>
+    <cas:Sofa sofaString="&#12;&#x1;&#10;Cork"/></xmi:XMI>"""
     documents, _ = read(tmp_path, content, "a.xmi")
     assert (documents[0].text, named(documents)) == ("\f\x01\nCork", [[("Cork", "LOC")]])
 

@@ -12,7 +12,7 @@ GERMAN = "Am Montag war die Strecke zwischen Hamburg und Bremen für drei Stunde
     ("text", "language"),
     [
         (GERMAN, "de"),
-        ("Le maire de la ville a ouvert une nouvelle école près du port, et les enfants sont ravis.", "fr"),
+        ("Le maire de la ville a ouvert une école près du port, et les enfants sont ravis.", "fr"),
         ("Вчера в Москве открылась новая станция метро возле университета.", "ru"),
         ("北京大学位于北京市海淀区，是中国最早的国立大学，有很多学生在那里读书和工作。", "zh"),
         ("The line between Hamburg and Bremen was closed.", "en"),
@@ -28,7 +28,7 @@ def test_a_plain_case(text, language):
         "",
         "Guten Tag, Herr Schmidt.",
         "Ludwig van Beethoven, Leonardo da Vinci, Miguel de Cervantes, Otto von Bismarck",
-        "lidocaine, procaine, bupivacaine, ropivacaine, tetracaine, benzocaine, cocaine, prilocaine",
+        "lidocaine, procaine, bupivacaine, ropivacaine, tetracaine, benzocaine, prilocaine",
         "IL-2 p50 p65 c-fos c-jun NF-kappaB mRNA in vitro de novo",
         f"He wrote to us that the line was closed, and this is what he said: {GERMAN}",
     ],

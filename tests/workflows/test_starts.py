@@ -16,12 +16,17 @@ from tests.helpers import documents
         ("Patients given the drug showed reduced blood cell counts.", {}, "biomedical"),
         ("She walked to the village and met her uncle at the inn.", {}, "english"),
         ("Вчера в Москве открылась новая станция метро возле университета.", {}, ""),
+        (
+            "Am Montag war die Strecke zwischen Hamburg und Bremen für drei Stunden gesperrt.",
+            {},
+            "english",
+        ),
         ("She walked to the village.", {"encoder.vectors": "mine.vec"}, ""),
         ("She walked to the village.", {"encoder.input_dropout": 0.1}, "english"),
     ],
 )
 def test_the_start_suits_the_text_and_overrides_no_key(text, overrides, start):
-    splits = Splits([Document(text)] * 2000, [], [])
+    splits = Splits([Document(text)] * 20_000, [], [])
     assert suitable_start(resolve("custom", overrides), splits) == start
 
 

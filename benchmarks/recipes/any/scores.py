@@ -79,14 +79,15 @@ def start() -> Iterator[str]:
 
 
 def food() -> Iterator[str]:
-    """A model from sentences in which every noun is food, on government news."""
+    """A model from sentences in which every noun is food, on government news and on Wikipedia."""
     source = Source("food.txt", "", Reading())
     train = [
         parse_brackets(line, source) for line in lines_of(Path(__file__).with_name("food.txt"))
     ]
     workdir = Path(RUNS.value, "food")
     _timed_training(train, workdir)
-    yield _false_entities(nner_jax.load(workdir).predict(_news()))
+    for texts in (_news(), english_text.corpus("wikigold/all")):
+        yield _false_entities(nner_jax.load(workdir).predict(texts))
 
 
 def speed() -> Iterator[str]:

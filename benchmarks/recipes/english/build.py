@@ -35,7 +35,7 @@ SETTINGS = taught.SETTINGS | {"train.learning_rate": 2.5e-3, "train.eval_every":
 
 
 def labelled(start: Path, runs: Path) -> list[Document]:
-    """Flat labels of the first stage's text and of the annotated corpora, kept for the next time."""
+    """Flat labels of the first stage's text and of the annotated corpora. They are kept."""
     path = runs / "second.jsonl"
     if not path.exists():
         model = nner_jax.load(start)

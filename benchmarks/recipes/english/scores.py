@@ -17,7 +17,6 @@ import nner_jax
 from benchmarks.recipes.building import RUNS, lines_of
 from benchmarks.recipes.editing import headline, marked, recased, with_entities
 from benchmarks.recipes.english import text as english_text
-from benchmarks.recipes.english.build import labelled
 from benchmarks.recipes.english.inner_names import bare
 from benchmarks.recipes.english.taught import in_spacy, labelled
 from benchmarks.running import in_groups, percent, run_parts, table_row
@@ -87,7 +86,8 @@ def in_documents() -> Iterator[str]:
         found.append(outermost_of_three(pipeline.stream(gold, Options())))
     report = nner_jax.evaluate(outermost_of_three(gold), predictions=found[0], baseline=found[1])
     without = report["baseline"]
-    yield f"{percent(report['f1'])} with one label for a name, {percent(without['f1'])} without, p = {without['p_value']:.2g}"
+    yield table_row("one label for a name", percent(report["f1"]))
+    yield table_row("without", percent(without["f1"]), f"p = {without['p_value']:.2g}")
 
 
 def _joined(sentences: Sequence[Document]) -> Document:

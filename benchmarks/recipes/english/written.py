@@ -60,9 +60,9 @@ class Writer:
         for sentence in sentences:
             changed = sentence
             for entity in reversed(outermost(sentence.entities)):
-                if self._draw.random() < shares.get(entity.label, 0):
-                    if new := self._in_place_of(entity.text, entity.label):
-                        changed = replaced(changed, entity.span, new)
+                is_drawn = self._draw.random() < shares.get(entity.label, 0)
+                if is_drawn and (new := self._in_place_of(entity.text, entity.label)):
+                    changed = replaced(changed, entity.span, new)
             if changed is not sentence:
                 yield as_one_sentence(changed)
 

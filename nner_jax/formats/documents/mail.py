@@ -6,7 +6,7 @@ import email.policy
 import io
 import re
 from collections.abc import Iterator
-from email.message import EmailMessage
+from email.message import MIMEPart
 from functools import partial
 from typing import cast
 
@@ -20,7 +20,8 @@ from nner_jax.formats.streams.text import Text, as_browsers_read
 
 # Headers that only a mail program writes. A typed "From:" and "To:" are prose.
 SIGNATURE = re.compile(
-    rb"(?i)(From \S+ .*\n)?(?=[\w-]+:)(?:[\w-]+:.*\n|[ \t].*\n)*?(MIME-Version|Message-ID|Received):"
+    rb"(?i)(From \S+ .*\n)?(?=[\w-]+:)(?:[\w-]+:.*\n|[ \t].*\n)*?"
+    rb"(MIME-Version|Message-ID|Received):"
 )
 _MAILBOX_LINE = re.compile(rb"(?m)^From \S+ +\w{3} .*\d{4}.*\n")
 
@@ -56,7 +57,7 @@ def _text(content: bytes, place: str, reading: Reading) -> str:
     return "\n\n".join(part.strip() for part in parts if part.strip())
 
 
-def _decoded(part: EmailMessage, place: str, reading: Reading) -> str:
+def _decoded(part: MIMEPart, place: str, reading: Reading) -> str:
     content = cast(bytes, part.get_payload(decode=True) or b"")
     charset = part.get_content_charset("us-ascii")
     is_unstated = charset in ("us-ascii", "ascii")  # Programs say so of any bytes.

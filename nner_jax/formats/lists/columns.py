@@ -9,10 +9,7 @@ from nner_jax.core.errors import InputError, brief
 from nner_jax.formats.streams.rows import Row
 
 # How R, pandas, databases and people write an empty cell.
-EMPTY_MARKS = frozenset(
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "nan", "NaN", "null", "NULL", "\\N"]
-    + ["-", "–", "—", "[]"]
-)
+EMPTY_MARKS = frozenset(["", *"NA N/A n/a #N/A <NA> None nan NaN null NULL \\N - – — []".split()])
 MOST_TITLES = 4  # Rows above the header.
 MOST_LABELS = 50
 FEW_ROWS = 5  # So few need not repeat a label.

@@ -87,7 +87,7 @@ def _divider(sample: Sequence[Row], columns: Columns) -> re.Pattern[str]:
 
 
 def _described(columns: Columns, header: Sequence[str]) -> Iterator[str]:
-    roles = {at: "synonyms" for at in columns.synonyms}
+    roles = dict.fromkeys(columns.synonyms, "synonyms")
     for role, at in {"names": columns.name, "labels": columns.label, "ids": columns.id}.items():
         if at is not None:
             roles[at] = role

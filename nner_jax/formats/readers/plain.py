@@ -15,7 +15,7 @@ _TAG = r"<(?!(?:i|b|u|em|strong|sub|sup|sc)>)([a-z][\w.:-]*)(?: [^<>]{0,300})?>.
 # By a pattern for a file's name, a line break, and its first characters.
 _UNREAD = {
     r"\.svg\n": "a picture",
-    r"\A[^\n]*\n(?=[\w-]+:)([^\n]+\n)*?MIME-Version:": "an e-mail. From a pipe, pass --format=email",
+    r"\A[^\n]*\n(?=[\w-]+:)([^\n]+\n)*?MIME-Version:": "an e-mail. Pass --format=email",
     r"\.xml\n<|\A[^\n]*\n<\?xml": "unknown XML. Entities that are marked inline are not read",
     _TAG: "text with inline tags. Convert its entities to offsets",
     r"\A[^\n]*\.ya?ml\n|\n(nlu:\s|## intent:)": "YAML, or Rasa's Markdown. Convert it to JSON",

@@ -21,8 +21,14 @@ PAIRS = {"brat": (".txt", ".ann", ".a1", ".a2"), "ace": (".sgm", ".apf.xml")}
 def find_files(source: PathLike) -> list[File]:
     """In the order of their names. Hidden ones in a folder do not count."""
     if source == "-":
-        opener = partial(contextlib.nullcontext, sys.stdin.buffer)
-        return [File("standard input", "stdin", opener, can_be_reread=False)]
+        return [
+            File(
+                "standard input",
+                "stdin",
+                lambda: contextlib.nullcontext(sys.stdin.buffer),
+                can_be_reread=False,
+            )
+        ]
     path = as_path(source)
     if str(source) and _is_dangling(path):
         return [_dangling(path, path.name)]

@@ -71,6 +71,7 @@ class NamedHead(Head):
         thing_losses += UNMARKED_WEIGHT * (1 - marked) * nn.softplus(things) * legal
         priority = jnp.where(legal, 2 * marked + jax.lax.stop_gradient(nn.sigmoid(things)), 0)
         spans = top_spans(priority, math.ceil(TYPED_SPANS_PER_WORD * width))
+        assert targets.row_labels
         weights = self._weights(targets.row_labels.ids, vectors.shape[-1], training=True)
         logits = _label_logits(hidden, vectors, spans, weights)
         label_losses = _label_losses(
@@ -152,6 +153,7 @@ def _label_losses(
     if targets.unmarked is not None:
         chances = unmarked_chances(targets, spans.last[..., None], spans.first)[:, :, 0, 1:]
         lacks = jnp.logaddexp(lacks, has + chances)
+    assert targets.row_labels
     is_known = ~_left_open(wanted > 0, targets.row_labels.is_under)
     as_marked = wanted * has + jnp.maximum(marked[..., None] - wanted, 0) * is_known * lacks
     things = things[..., None]
@@ -160,7 +162,7 @@ def _label_losses(
 
 
 def _left_open(has: Bool[Array, "R K L"], is_under: Bool[Array, "R L L"]) -> Bool[Array, "R K L"]:
-    """A span that is only marked as a person may be a writer. One marked as a writer is a person."""
+    """A span that is only marked as a person may be a writer, and a writer is a person."""
 
     def reached(labels: Array, relation: Array) -> Array:
         return labels.astype(jnp.float32) @ relation.astype(jnp.float32) > 0
