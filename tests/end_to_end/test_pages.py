@@ -13,7 +13,7 @@ from tests.helpers import documents, write_corpus
 from tests.processes import finish, serve
 
 PHONE = {"width": 360, "height": 700}
-PLACES = """() => {  // The left edge of each character.
+PLACES = """() => {  // The left edge of each character, from that of the first.
   const walker = document.createTreeWalker(document.querySelector(".text"), NodeFilter.SHOW_TEXT);
   const range = new Range(), lefts = [];
   while (walker.nextNode()) for (let at = 0; at < walker.currentNode.length; at++) {
@@ -21,7 +21,7 @@ PLACES = """() => {  // The left edge of each character.
     range.setEnd(walker.currentNode, at + 1);
     lefts.push(range.getBoundingClientRect().left);
   }
-  return lefts;
+  return lefts.map(left => left - lefts[0]);
 }"""
 
 

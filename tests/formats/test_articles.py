@@ -55,6 +55,7 @@ def test_excels_escapes(tmp_path):
     [
         'id,words,ner\n7,Ann Lee left,"B-PER, I-PER, O"\n',
         "labels;text\nB-PER I-PER O;Ann Lee left\n",
+        "sentence;tags\nAnn Lee left .;B-PER I-PER O O\n",
     ],
 )
 def test_tags_in_a_cell(tmp_path, content):

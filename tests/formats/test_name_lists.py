@@ -107,6 +107,7 @@ def test_a_list_in_memory(source):
         ("aspirin\tdrug\nlead\tmetal\n", "which column is the label"),
         ("".join(f"land {a},{a.upper()}X\n" for a in "abcdefg"), "which column is the label"),
         ("aspirin,120\nlead,7\n", "which column is the id"),
+        ("Drugs\nBy: Ann\nOn: May 2\n\nC102\tnicotine\nC215\tcaffeine\n", "header"),
         ("Mittel,Art\naspirin,DRUG\nlead,METAL\n", "a header?"),
         ("drug,maker,class\naspirin,Bayer,NSAID\n", "is called name"),
         ("name,type,category\naspirin,a,b\n", "may each be the label"),

@@ -146,8 +146,9 @@ def _by_content(sample: Sequence[Row], place: str) -> Columns:
         filled = _cells(body or sample, column)
         if 2 * len(filled) > len(body) or (filled and _sureness_of_ids(filled)):
             cells[column] = _cells(sample, column)
-    if len(cells) not in (1, 2, 3):
-        raise InputError(f"{place}: it seems to have {len(cells)} columns. {_ADVICE}")
+    is_divided = any(_filled(row) > 1 for row in sample)
+    if len(cells) not in ((2, 3) if is_divided else (1,)):
+        raise InputError(f"{place}: nothing shows what its columns are. {_ADVICE}")
     kb_id = _column_of_ids(sample, cells, place)
     rest = {column: cells[column] for column in cells if column != kb_id}
     label = _column_of_labels(rest, place) if len(rest) == 2 else None

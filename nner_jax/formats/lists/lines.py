@@ -24,7 +24,7 @@ def has_a_name_a_line(text: Text) -> bool:
         if header is not None and len(rows[header].cells) > 1:
             return False
         divided = [row.cells for row in rows if len(row.cells) > 1]
-        if delimiter == "\t" and 2 * len(divided) >= len(rows):
+        if delimiter == "\t" and len(divided) > (1 - MOST) * len(rows):
             return False
         if header is None and len(divided) > MOST * len(rows):
             return delimiter == "," and _are_names_with_commas(divided, text)

@@ -85,7 +85,7 @@ def _in_file(file: File, reading: Reading) -> Iterator[ListedName]:
         return _annotated([file], reading)
     if root_of(text.head):
         raise InputError(f"{file.name}: it is XML or OWL. Save the names as a table, or as OBO.")
-    if _JSON.match(text.head):
+    if _JSON.match(text.head) or file.path.lower().endswith((".json", ".jsonl")):
         reading.formats_found.add("json")
         return names_in_values(json_records(text, lambda *_: False), file.name, label, reading)
     if has_a_name_a_line(text):

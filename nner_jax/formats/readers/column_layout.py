@@ -78,7 +78,7 @@ def looks_like_columns(lines: Sequence[str], beyond_doubt: bool) -> bool:
     split, _, rows = _best_sample(lines)
     if not rows:
         return any(map(NEW_DOCUMENT.fullmatch, lines))
-    if 2 * _tagged(rows) <= len(rows) or 2 * sum(map(_holds_a_sentence, rows)) > len(rows):
+    if 2 * _tagged(rows) <= len(rows) or _has_a_sentence_a_row(lines):
         return False
     cells = [cell for row in rows for cell in row]
     outside = cells.count("O")
@@ -89,6 +89,12 @@ def looks_like_columns(lines: Sequence[str], beyond_doubt: bool) -> bool:
     if outside or is_delimited:
         return True
     return len(rows[0]) == 2 and any(cell.startswith("B-") for cell in cells)
+
+
+def _has_a_sentence_a_row(lines: Sequence[str]) -> bool:
+    body = list(filter(str.strip, lines[1:20]))
+    counts = (sum(_holds_a_sentence(by_delimiter(mark, line)) for line in body) for mark in "\t,;")
+    return 2 * max(counts) > len(body)
 
 
 def _holds_a_sentence(row: Cells) -> bool:
