@@ -2,11 +2,12 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from nner_jax import Document, Entity
 from nner_jax.core.document import Key, Span, reading_order
 from nner_jax.text.folding import fold
+from nner_jax.text.tokeniser import split_words
 
 
 def marked(text: str, keys: Iterable[Key], **fields: object) -> Document:
@@ -45,15 +46,13 @@ def headline(text: str) -> str:
     return re.sub(r"(?<![\w'’])[a-z](?=[a-z]{3})", lambda letter: letter[0].upper(), text)
 
 
-def within_alphabet(document: Document, alphabet: Collection[str]) -> Document:
-    """With a hyphen for any other character, so that a model's weights keep their shapes."""
-
-    def known(character: re.Match[str]) -> str:
-        is_known = character[0].isspace() or all(part in alphabet for part in fold(character[0]))
-        return character[0] if is_known else "-"
-
-    text = re.sub(r"[^ A-Za-z0-9.,]", known, document.text)
-    if text == document.text:
+def within_alphabet(document: Document, alphabet: frozenset[str]) -> Document:
+    """With hyphens for each word that has another character, so that weights keep their shapes."""
+    if document.text.isascii() and alphabet.issuperset(document.text.replace(" ", "")):
         return document
+    characters = list(document.text)
+    for word, start, end in zip(*split_words(document.text, document.tokens), strict=True):
+        if not alphabet.issuperset(fold(word)):
+            characters[start:end] = "-" * (end - start)
     keys = (entity.key for entity in document.entities)
-    return marked(text, keys, sentences=document.sentences)
+    return marked("".join(characters), keys, sentences=document.sentences)

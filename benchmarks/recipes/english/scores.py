@@ -53,6 +53,10 @@ def as_three(document: Document) -> Document:
     return with_entities(Document(document.text), list(keys))
 
 
+def outermost_of_three(documents: Iterable[Document]) -> list[Document]:
+    return [as_three(with_depth(document, is_inner=False)) for document in documents]
+
+
 def f1(gold: Sequence[Document], found: Sequence[Document]) -> str:
     """Of the outermost people, organisations and places."""
     report = nner_jax.evaluate(outermost_of_three(gold), predictions=outermost_of_three(found))
@@ -178,9 +182,7 @@ def _trained_on(field: str, name: str, init_from: str) -> float:
     return nner_jax.train("custom", Path(RUNS.value, f"{field}-{name}"), overrides)["test"]["f1"]
 
 
+
+
 if __name__ == "__main__":
     run_parts(names, in_documents, nested, start, peer, agreement, speed)
-
-
-def outermost_of_three(documents: Iterable[Document]) -> list[Document]:
-    return [as_three(with_depth(document, is_inner=False)) for document in documents]
