@@ -27,8 +27,10 @@ def trained(config: str, workdir: Path, overrides: Mapping[str, object] | None =
     return workdir
 
 
-def run(build: Callable[[Path], Path], large_table: int = LARGE_TABLE) -> None:
-    """`build` gives a workdir, whose model is written."""
+def run(
+    build: Callable[[Path], Path], large_table: int = LARGE_TABLE, threshold: float | None = None
+) -> None:
+    """`build` gives a workdir, whose model is written, by default with its own threshold."""
 
     def main(argv: Sequence[str]) -> None:
         set_up_process()
@@ -39,7 +41,10 @@ def run(build: Callable[[Path], Path], large_table: int = LARGE_TABLE) -> None:
             raise app.UsageError("--output must name a folder that does not exist yet.")
         (predictor,) = load_predictors(locate(build(runs)))
         text = dataclasses.replace(predictor.text, only_english=True)
-        (saved,) = pack_predictors([dataclasses.replace(predictor, text=text)])
+        shipped = dataclasses.replace(
+            predictor, text=text, threshold=threshold or predictor.threshold
+        )
+        (saved,) = pack_predictors([shipped])
         model_folder.write(as_path(OUTPUT.value), compacted(saved, large_table), indent=None)
 
     app.run(main)

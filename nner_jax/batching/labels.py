@@ -58,6 +58,8 @@ class Labels:
         self, probabilities: Float[np.ndarray, "spans L"]
     ) -> Float[np.ndarray, "spans names"]:
         """The probability of each span's best label, and of each other label together with it."""
+        if not self.are_rivals:  # The head has chosen.
+            return probabilities
         if not self.combinations:
             is_best = probabilities.argmax(axis=1)[:, None] == np.arange(len(self.names))
             return probabilities * is_best

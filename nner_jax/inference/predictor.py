@@ -77,6 +77,11 @@ class Predictor:
         """Whether it has yet to be told what to look for."""
         return self.name_encoder is not None and not self.labels.names
 
+    @property
+    def was_told_labels(self) -> bool:
+        """Whether its labels are those of a call, and not its own."""
+        return self.name_encoder is not None and not self.network.head.config.fixed_labels
+
     def with_labels(self, labels: Iterable[str]) -> "Predictor":
         """A copy that looks for these. Their order does not matter."""
         assert self.name_encoder
@@ -90,7 +95,9 @@ class Predictor:
         arrays = {"names": vectors.astype(np.float32), "shares": np.ones(1, np.float32)}
         constants = self.variables.get("constants", {}) | {"head": place_whole(arrays, self.mesh)}
         return replace(
-            self, variables=self.variables | {"constants": constants}, labels=Labels(names)
+            self,
+            variables=self.variables | {"constants": constants},
+            labels=Labels(names, are_rivals=False),
         )
 
     def examples(self, documents: Sequence[Document]) -> Examples:

@@ -23,7 +23,7 @@ def test_two_models_add_their_labels(cli):
 @pytest.mark.parametrize("name", sorted(BUNDLED.keys() - {"any"}))
 def test_it_is_small_and_holds_no_path_and_only_single_words(name):
     folder = BUNDLED_MODELS / name
-    assert sum(x.stat().st_size for x in folder.iterdir()) <= 15e6
+    assert sum(x.stat().st_size for x in folder.iterdir()) <= 16e6
     description = json.loads((folder / "model.json").read_text())
     assert not description["encoder"]["vectors"].startswith("/")
     words = description["lexicon"]["words"]

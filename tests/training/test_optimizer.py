@@ -1,9 +1,12 @@
 import jax
 import numpy as np
 import pytest
+import safetensors.numpy
 
+import nner_jax
 from nner_jax.config import TrainConfig
 from nner_jax.training.optimizer import make_optimizer, rate_factor
+from tests import helpers
 
 
 def test_weight_decay_shrinks_matrices_and_l2_joins_the_gradient():
@@ -44,3 +47,22 @@ def test_lower_layers_take_smaller_steps():
     wanted = {"pieces": 0.125, "layer_0": 0.25, "layer_1": 0.5, "layer_2": 1, "last_norm": 1}
     assert sizes == pytest.approx(wanted, rel=1e-3)
     assert -steps["head"]["a"][0] == pytest.approx(1, rel=1e-3)
+
+
+def test_frozen_layers_stay_as_they_are_and_the_others_learn(corpus, tiny_bert, tmp_path):
+    config = helpers.tiny_config(corpus, bert=tiny_bert)
+    config.encoder.frozen_layers = 1
+    config.train.update(max_steps=3, weight_decay=0.1)
+    nner_jax.train(config, tmp_path)
+    before = safetensors.numpy.load_file(tiny_bert / "model.safetensors").values()
+    after = safetensors.numpy.load_file(tmp_path / "model/model.safetensors")
+    of_encoder = [name for name in after if name.startswith("params/encoder/")]
+    unchanged = [
+        name
+        for name in of_encoder
+        if any(
+            np.array_equal(after[name], old) or np.array_equal(after[name].T, old) for old in before
+        )
+    ]
+    assert any(after[name].shape == (len(helpers.PIECES), 24) for name in unchanged)
+    assert not [name for name in unchanged if "layer_0" in name]

@@ -24,7 +24,7 @@ from nner_jax.corpora import read_source
 from nner_jax.formats.reading import Reading
 
 WORDNET = flags.DEFINE_string("wordnet", "/usr/share/wordnet", "WordNet 3.0's database files")
-SIZE = flags.DEFINE_float("size", 1.0, "the share of the usual words to train on")
+SIZE = flags.DEFINE_float("size", 0.8, "the share of WORDS to train on")
 WORDS = {
     "wikipedia": 1_700_000,
     "fewnerd": 500_000,
@@ -37,6 +37,7 @@ COPIES = 4  # Of each listed name.
 LOWER_CASE = 0.12
 RAREST_LABEL = 3
 LARGE_TABLE = 60_000
+THRESHOLD = 0.1  # The best for flat output on CrossNER's dev sets.
 
 
 def with_english(name: str, texts: Sequence[str], runs: Path) -> list[Document]:
@@ -135,9 +136,10 @@ def build(runs: Path) -> Path:
     dev = [text for field in corpora.FIELDS for text in corpora.crossner(field, "dev")[:60]]
     workdir = runs / f"any-{SIZE.value:g}"
     sources = {"data.train": [*documents, *request_entries()], "data.dev": dev, "public_data": True}
-    nner_jax.train("labels_by_name", workdir, sources)
+    # The last model is kept: from step to step, dev moves by more than it tells.
+    nner_jax.train("labels_by_name", workdir, sources | {"train.eval_every": 1_000_000})
     return workdir
 
 
 if __name__ == "__main__":
-    run(build, large_table=LARGE_TABLE)
+    run(build, large_table=LARGE_TABLE, threshold=THRESHOLD)

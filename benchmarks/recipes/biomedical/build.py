@@ -33,13 +33,13 @@ SETTINGS = {
     "train.eval_every": 2000,
 }
 FIRST = {"train.max_steps": 5500}
-SECOND = {"train.max_steps": 2200, "train.learning_rate": 2.5e-3, "train.eval_every": 2200}
-THIRD = {"train.max_steps": 200, "train.learning_rate": 5e-4, "train.average": 0.98}
+SECOND = {"train.max_steps": 2000, "train.learning_rate": 1.5e-3}
+THIRD = {"train.max_steps": 200, "train.learning_rate": 3e-4, "train.average": 0.99}
 # By corpus: how many of its sentences get new names, and of which labels.
 NEW_NAMES = {
-    "bc5cdr": (15_000, ["Chemical", "Disease"]),
+    "bc5cdr": (12_000, ["Chemical", "Disease"]),
     "drugprot": (3000, ["Chemical"]),
-    "ncbi-disease": (3000, ["Disease"]),
+    "ncbi-disease": (1500, ["Disease"]),
     "linnaeus": (1500, ["Species"]),
 }
 Entry = dict[str, Any]
@@ -48,8 +48,6 @@ Entry = dict[str, Any]
 def entries(corpora: Sequence[Corpus]) -> tuple[list[Entry], list[Entry]]:
     """Those of train and of dev: every twentieth document of the corpora that are measured."""
     tests = [document for corpus in MEASURED for document in corpus.read("test")]
-    if NCBI in corpora:
-        tests += NCBI.read("dev")
     listed = [
         {
             "path": without_copies(corpus.read(*corpus.splits), tests),  # They share abstracts.
@@ -61,6 +59,8 @@ def entries(corpora: Sequence[Corpus]) -> tuple[list[Entry], list[Entry]]:
     ]
     dev = [entry | {"path": entry["path"][::20]} for entry in listed[: len(MEASURED)]]
     held = [document for entry in dev for document in entry["path"]]
+    if NCBI in corpora:
+        held += NCBI.read("dev")
     return [entry | {"path": without_copies(entry["path"], held)} for entry in listed], dev
 
 
@@ -93,7 +93,7 @@ def later_stage(start: Path, workdir: Path, corpora: Sequence[Corpus], settings:
 def build(runs: Path) -> Path:
     first = Path(START.value).absolute() if START.value else first_stage(runs)
     second = later_stage(first, runs / "second", (*MEASURED, *OTHERS, NCBI), SECOND)
-    with_dev = NCBI._replace(splits=["train", "dev"], weight=4)
+    with_dev = NCBI._replace(splits=["train", "dev"])
     return later_stage(second, runs / "third", (*MEASURED, *OTHERS, with_dev), THIRD)
 
 

@@ -59,7 +59,7 @@ MEASURED = (
     Corpus("anatem", ["train", "devel"], ["Anatomy", "Cell"], _ANATOMY),
 )
 NCBI = Corpus(
-    "ncbi-disease", ["train"], ["Disease"], weight=2, files="linking/{name}-{split}.jsonl.gz"
+    "ncbi-disease", ["train"], ["Disease"], weight=1.2, files="linking/{name}-{split}.jsonl.gz"
 )
 OTHERS = (
     Corpus("drugprot", ["test"], ["Gene", "Chemical"], weight=0.4),

@@ -2,11 +2,10 @@
 
 python -m benchmarks.recipes.english.scores --spacy=PYTHON [PART ...] [--model=english]
 
-The parts are names, in_documents, nested and start; and with spaCy peer, agreement and speed.
+The parts are names, in_documents and nested; and with spaCy peer, agreement and speed.
 """
 
 import dataclasses
-import statistics
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,7 +31,6 @@ from nner_jax.pipeline.model import pipeline_of
 
 MODEL = flags.DEFINE_string("model", "english", "the model to score")
 PEER = "en_core_web_lg"
-FIELDS = ("ai", "literature", "music", "politics", "science")
 SENTENCES_OF_A_DOCUMENT = 20
 _INNER_LABELS = {"L": "LOC", "O": "ORG"}
 _NEW_NAMES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"}
@@ -159,30 +157,5 @@ def speed() -> Iterator[str]:
         yield f"{words / ours:.0f} words/s against {words / theirs:.0f}: {theirs / ours:.2f} times"
 
 
-def start() -> Iterator[str]:
-    gains = []
-    for field in FIELDS:
-        scratch = _trained_on(field, "scratch", init_from="")
-        started = _trained_on(field, "started", init_from=MODEL.value)
-        gains.append(started - scratch)
-        yield table_row(field, percent(scratch), percent(started))
-    yield f"mean gain: {percent(statistics.mean(gains))}"
-
-
-def _trained_on(field: str, name: str, init_from: str) -> float:
-    """The test F1 of a model for one of CrossNER's fields."""
-    overrides = {
-        "data.train": english_text.corpus(f"crossner/{field}-train"),
-        "data.dev": english_text.corpus(f"crossner/{field}-dev")[:100],
-        "data.test": english_text.corpus(f"crossner/{field}-test"),
-        "init_from": init_from,
-        "batch.row_length": 128,
-        "train.eval_every": 1000,
-    }
-    return nner_jax.train("custom", Path(RUNS.value, f"{field}-{name}"), overrides)["test"]["f1"]
-
-
-
-
 if __name__ == "__main__":
-    run_parts(names, in_documents, nested, start, peer, agreement, speed)
+    run_parts(names, in_documents, nested, peer, agreement, speed)

@@ -12,6 +12,7 @@ from nner_jax.pipeline.recognisers import Candidate
 from nner_jax.pipeline.stages.abbreviations import follow_abbreviations
 from nner_jax.pipeline.stages.labels import choose_labels, rename_labels
 from nner_jax.pipeline.stages.listed_names import add_listed_names
+from nner_jax.pipeline.stages.narrower import prefer_narrower
 from nner_jax.pipeline.stages.networks import unite_networks
 from nner_jax.pipeline.stages.one_label import agree_on_labels
 from nner_jax.pipeline.stages.overlaps import resolve_overlaps
@@ -24,6 +25,7 @@ STAGES: tuple[Stage, ...] = (
     agree_on_labels,
     apply_threshold,
     choose_labels,
+    prefer_narrower,
     resolve_overlaps,
     follow_abbreviations,
     unite_networks,

@@ -1,9 +1,11 @@
 """Chooses among a network's candidates that may not stand together."""
 
 from nner_jax.core.document import Document
-from nner_jax.core.overlaps import surest_first
+from nner_jax.core.overlaps import compatible
 from nner_jax.pipeline.options import Options
-from nner_jax.pipeline.recognisers import Candidate, by_network
+from nner_jax.pipeline.recognisers import Candidate, NetworkRecogniser, by_network
+
+LENGTH_POWER = 2
 
 
 def resolve_overlaps(
@@ -13,6 +15,13 @@ def resolve_overlaps(
     kept = []
     for network, proposed in by_network(candidates).items():
         if network:
-            proposed = surest_first(proposed, options.overlap or network.predictor.overlap)
+            overlap = options.overlap or network.predictor.overlap
+            proposed = compatible(proposed, _merits(proposed, network, overlap), overlap)
         kept += proposed
     return kept
+
+
+def _merits(proposed: list[Candidate], network: NetworkRecogniser, overlap: str) -> list[float]:
+    """`any` is surer of "Canada" than of "Bank of Canada", and flat output should have the latter."""
+    power = LENGTH_POWER if overlap == "flat" and network.predictor.was_told_labels else 0
+    return [(found.score or 0) * (found.end - found.start) ** power for found in proposed]

@@ -32,7 +32,7 @@ UNMARKED_WEIGHT = 0.2
 BREADTH_WEIGHT = 0.02
 # Of two labels that fit, the narrower wins: scores are compared after a division by this power of
 # the label's share, taken within these bounds.
-NARROWNESS = 0.2
+NARROWNESS = 0.3
 SHARE_BOUNDS = (0.003, 0.3)
 
 
@@ -92,7 +92,7 @@ class NamedHead(Head):
         threshold: Float[Array, ""],
         capacity: int,
     ) -> ScoredSpans:
-        """Each span has a score for its best label alone."""
+        """Each span has a score for its likeliest label, and for a narrower one that fits."""
         hidden = self.span_vectors(vectors, batch, training=False)
         things = nn.sigmoid(self.is_thing(hidden)[..., 0])
         passing = legal_spans(batch.segments, things.shape[2]) & (things > threshold)
@@ -102,10 +102,11 @@ class NamedHead(Head):
         is_label = self.names.value.any(axis=-1)
         scores = nn.sigmoid(_label_logits(hidden, vectors, spans, weights)) * is_label
         scores *= spans.priority[..., None]
-        merits = scores
+        is_chosen = scores.argmax(axis=-1, keepdims=True) == ids
         if not self.config.fixed_labels:
-            merits *= jnp.exp(-NARROWNESS * _log_share(jnp.exp(weights.breadth)))[:, None]
-        best = jnp.where(merits.argmax(axis=-1, keepdims=True) == ids, scores, 0)
+            narrowness = jnp.exp(-NARROWNESS * _log_share(jnp.exp(weights.breadth)))
+            is_chosen |= (scores * narrowness[:, None]).argmax(axis=-1, keepdims=True) == ids
+        best = jnp.where(is_chosen, scores, 0)
         return ScoredSpans(spans.first, spans.last, best, passing.sum(axis=(1, 2)))
 
     def _weights(self, ids: Array, state_size: int, training: bool) -> LabelWeights:
