@@ -1,9 +1,11 @@
 """Chooses a model's threshold on held-out documents."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from nner_jax.core.document import Document, labels_in
 from nner_jax.evaluation.judging import fitting_boundaries, judged_prediction, sweep_of
+from nner_jax.inference import Predictor
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.chunks import chunks_for
 from nner_jax.pipeline.recognisers import Recognised
@@ -39,3 +41,15 @@ def score_at(held_out: Iterable[Recognised], threshold: float) -> Report:
         predicted = judged_prediction(recognised, options)
         scorer.add(recognised.document, predicted, fitting_boundaries(recognised, options))
     return scorer.report() | {"threshold": threshold}
+
+
+def tuned_on(dev: Sequence[Document], predictor: Predictor) -> tuple[Predictor, Report]:
+    """With the best threshold, and without one label for a name if that costs F1."""
+    report = score_at_best_threshold(Pipeline.of([predictor]), dev)
+    if predictor.one_label:
+        plain = replace(predictor, one_label=False)
+        without = score_at_best_threshold(Pipeline.of([plain]), dev)
+        if without["f1"] > report["f1"]:
+            predictor = plain
+            report = without
+    return replace(predictor, threshold=report["threshold"]), report

@@ -32,8 +32,9 @@ from nner_jax.storage.workdir import HASHES, MODEL
 from nner_jax.system.atomic import write_whole
 from nner_jax.text import TextRules
 
-# The names of the tensors that hold hashes, and their fields in `Seen`.
 _NAME_ENCODER = "name_encoder"
+_ONE_LABEL = "one_label"  # A tensor, since dev decides this anew for each model of a run.
+# The names of the tensors that hold hashes, and their fields in `Seen`.
 _HASHES = {"seen": "names", "sentences": "sentences", "held_out": "held_out"}
 
 
@@ -90,7 +91,6 @@ def _content(predictor: Predictor, kept: int = 0) -> Saved:
         "kept": kept,
         "overlap": predictor.overlap,
         "abbreviations": predictor.abbreviations,
-        "one_label": predictor.one_label,
         "row_length": predictor.row_length,
         "text": dataclasses.asdict(predictor.text),
         "packages": _packages(network),
@@ -99,6 +99,8 @@ def _content(predictor: Predictor, kept: int = 0) -> Saved:
         "lexicon": network.encoder.to_json(),
     }
     tensors = flatten_dict(predictor.variables, sep="/")
+    if predictor.one_label:
+        tensors[_ONE_LABEL] = np.ones(1, np.uint8)
     if predictor.name_encoder:
         description["name_encoder"] = predictor.name_encoder.encoder.to_json()
         for path, array in predictor.name_encoder.weights.items():
@@ -145,6 +147,7 @@ def _predictor(saved: Saved, mesh: Mesh) -> Predictor:
     labels = Labels(tuple(description["labels"]), tuple(map(tuple, description["combinations"])))
     variables = unflatten_dict(saved.tensors, sep="/")
     variables.pop(_NAME_ENCODER, None)
+    variables.pop(_ONE_LABEL, None)
     hashes = {field: variables.pop(name) for name, field in _HASHES.items() if name in variables}
     text_rules = description["text"] | {"scripts": tuple(description["text"]["scripts"])}
     return Predictor(
@@ -158,7 +161,7 @@ def _predictor(saved: Saved, mesh: Mesh) -> Predictor:
         text=TextRules(**text_rules),
         seen=Seen(**hashes),
         abbreviations=description["abbreviations"],
-        one_label=description["one_label"],
+        one_label=_ONE_LABEL in saved.tensors,
         name_encoder=_name_encoder(saved) if "name_encoder" in description else None,
     )
 

@@ -155,7 +155,9 @@ class Experiment:
         if self.form.abbreviations:
             log.info("The labels follow abbreviations, and so will the model")
         if self.form.one_label:
-            log.info("A name keeps its label through its document, and will so in the model")
+            log.info(
+                "Names keep their label through a document, and will in the model if dev agrees"
+            )
         if limit:
             log.info("The span limit is %d words", limit)
         reasons = out_of_reach(self.examples, documents, labels.names, limit)

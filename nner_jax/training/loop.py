@@ -1,7 +1,6 @@
 """The training loop."""
 
 import contextlib
-import dataclasses
 import logging
 import math
 import threading
@@ -15,7 +14,7 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import PreemptedError, TrainingError
 from nner_jax.devices import hosts
 from nner_jax.devices.mesh import gather, mesh_of, place_batch, place_rows, place_whole
-from nner_jax.evaluation.thresholds import score_at_best_threshold
+from nner_jax.evaluation.thresholds import tuned_on
 from nner_jax.inference import Predictor
 from nner_jax.inference.saving import save_in_workdir
 from nner_jax.pipeline import Pipeline
@@ -174,7 +173,7 @@ class Run:
             self._selection.best_step = self.step
             self._export(predictor)
             return
-        report = score_at_best_threshold(Pipeline.of([predictor]), self._dev)
+        predictor, report = tuned_on(self._dev, predictor)
         self._record(self.step, {f"dev/{name}": report[name] for name in _RECORDED})
         log.info(
             "Step %d: dev F1 %.2f (%s) at threshold %.2f",
@@ -184,7 +183,7 @@ class Run:
             report["threshold"],
         )
         if self._selection.accepts(self.step, report, self._dev_is_small):
-            self._export(dataclasses.replace(predictor, threshold=report["threshold"]))
+            self._export(predictor)
 
     def _export(self, predictor: Predictor) -> None:
         predictors = [predictor]

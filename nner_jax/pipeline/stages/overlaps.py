@@ -22,6 +22,6 @@ def resolve_overlaps(
 
 
 def _merits(proposed: list[Candidate], network: NetworkRecogniser, overlap: str) -> list[float]:
-    """`any` is surer of "Canada" than of "Bank of Canada", and flat output should have the latter."""
+    """`any` is surer of "Canada" than of "Bank of Canada", but flat output wants the latter."""
     power = LENGTH_POWER if overlap == "flat" and network.predictor.was_told_labels else 0
     return [(found.score or 0) * (found.end - found.start) ** power for found in proposed]

@@ -40,7 +40,7 @@ def version_3_to_4(description: Settings) -> Settings:
         pieces = {"from_text": False} | lexicon["pieces"]
         lexicon = {"network": "bert", "commit": ""} | lexicon | {"pieces": pieces}
     text = unstated_rules | description["text"]
-    return description | {"text": text, "lexicon": lexicon, "one_label": False}
+    return description | {"text": text, "lexicon": lexicon}
 
 
 STEPS = (version_1_to_2, version_2_to_3, version_3_to_4)
