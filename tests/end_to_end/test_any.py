@@ -13,9 +13,9 @@ from nner_jax.storage.locating import BUNDLED_MODELS
 from tests.helpers import documents, named, write_corpus
 from tests.processes import finish, serve
 
-KITCHEN = "Fry the garlic in a wok, and serve it with risotto."
+KITCHEN = "Fry the garlic in a skillet, and serve it with risotto."
 LABELS = ["dish", "ingredient", "cooking utensil"]
-FOUND = [("garlic", "ingredient"), ("wok", "cooking utensil"), ("risotto", "dish")]
+FOUND = [("garlic", "ingredient"), ("skillet", "cooking utensil"), ("risotto", "dish")]
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +41,14 @@ def test_scores_depend_neither_on_the_order_of_labels_nor_on_the_others(model):
     many = scores(model, KITCHEN, [*LABELS, *(f"court case {number}" for number in range(1000))])
     assert many == pytest.approx(expected, abs=1e-5)
     alone = scores(model, KITCHEN, ["cooking utensil"])
-    assert alone[20, 23, "cooking utensil"] == pytest.approx(
-        expected[20, 23, "cooking utensil"], abs=1e-5
+    assert alone[20, 27, "cooking utensil"] == pytest.approx(
+        expected[20, 27, "cooking utensil"], abs=1e-5
     )
 
 
 @pytest.mark.parametrize("label", ["COOKING_UTENSIL", "CookingUtensil", "cooking-utensil"])
 def test_entities_carry_the_label_as_it_was_given(model, label):
-    assert ("wok", label) in named(model.predict(KITCHEN, labels=[label]))[0]
+    assert ("skillet", label) in named(model.predict(KITCHEN, labels=[label]))[0]
 
 
 def test_pronouns_are_no_people_and_an_absent_label_finds_nothing(model):
@@ -57,9 +57,9 @@ def test_pronouns_are_no_people_and_an_absent_label_finds_nothing(model):
 
 
 def test_the_narrower_label_wins_and_inner_names_are_found(model):
-    text = "The novelist Jane Austen wrote to her neighbour, Ann Lee."
+    text = "The novelist Jane Austen met the footballer David Beckham."
     found = named(model.predict(text, labels=["person", "writer"]))
-    assert found == [[("Jane Austen", "writer"), ("Ann Lee", "person")]]
+    assert found == [[("Jane Austen", "writer"), ("David Beckham", "person")]]
     found = named(
         model.predict("She studied at the University of Chicago.", labels=["university", "city"])
     )
@@ -72,7 +72,9 @@ def test_a_long_document_is_read_whole_and_a_pickle_predicts_alike(model):
 
 
 def test_evaluate_asks_for_the_golds_labels_after_renaming(cli, tmp_path):
-    gold = write_corpus(tmp_path / "gold.jsonl", documents(["Fry the [X garlic] in a [Y wok]."]))
+    gold = write_corpus(
+        tmp_path / "gold.jsonl", documents(["Fry the [X garlic] in a [Y skillet]."])
+    )
     rename = "--rename=X=ingredient,Y=cooking utensil"
     cli(
         "evaluate", "--model=any", f"--input={gold}", rename, f"--output={tmp_path / 'report.json'}"
