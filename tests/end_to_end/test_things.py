@@ -42,6 +42,14 @@ def test_counts_over_documents(cli, tmp_path):
     assert list(pandas.read_parquet(tmp_path / "counts.parquet")["mentions"]) == [3, 2, 1, 1]
 
 
+def test_a_name_inside_a_mention_of_its_own_thing_is_not_counted_again(cli, tmp_path):
+    lines = ["[ORG [ORG Orin] Systems] left [ORG the Bank of [GPE Ireland]]. [ORG Orin] grew."]
+    corpus = write_corpus(tmp_path / "gold.jsonl", documents(lines))
+    _, out, _ = cli("convert", f"--input={corpus}", "--to=counts")
+    mentions = {row["canonical"]: row["mentions"] for row in csv.DictReader(io.StringIO(out))}
+    assert mentions == {"Orin Systems": "2", "Bank of Ireland": "1", "Ireland": "1"}
+
+
 def test_linking_adds_and_removes_nothing_and_follows_groups(english, tmp_path):
     (plain,) = english.predict(STORY)
     (found,) = english.predict(STORY, group=True, link=PEOPLE)

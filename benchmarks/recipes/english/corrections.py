@@ -17,6 +17,7 @@ BRANDS = """McDonald Macy Sainsbury Wendy Kellogg Domino Lloyd Moody Christie So
     Denny Lowe Kohl Hershey Campbell Harper Bloomingdale Dillard Nando Woolworth Cadbury""".split()
 _TITLES = re.compile(rf"(?:(?:{'|'.join(TITLES)}) ?\.? )+(?=[A-Z][a-z.])")
 _POSSESSIVE = re.compile(r"(?<=\w|\.) ?(?:['’]s|(?<=s)['’]|(?<= )['’])$")
+_IN_QUOTES = re.compile(r'(?:(?:[Tt]he )?" ?)?([^"]*[^" ])(?: ?")?')
 _SIGN = re.compile(r"(?:\b(?:US|A|C|NZ|HK|R|S) ?)?[$€£¥₹] ?$|\b(?:USD|EUR|GBP|JPY|CHF|Rs\.?) ?$")
 _MACHINE_DATE = re.compile(r"(?<![\w/.-])(?:19|20)\d\d-[01]\d-[0-3]\d(?![\w/-])")
 
@@ -34,8 +35,10 @@ def corrected(document: Document) -> Document:
 
 def _corrected(entity: Entity, text: str) -> Key:
     start, end, label = entity.key
-    if label in NAMES and (possessive := _POSSESSIVE.search(entity.text)):
-        is_brand = label == "ORG" and entity.text[: possessive.start()] in BRANDS
+    if label != "QUANTITY" and (quoted := _IN_QUOTES.fullmatch(text, start, end)):  # Not inches.
+        start, end = quoted.span(1)
+    if label in NAMES and (possessive := _POSSESSIVE.search(text[start:end])):
+        is_brand = label == "ORG" and text[start : start + possessive.start()] in BRANDS
         end = end if is_brand else start + possessive.start()
     if label == "PERSON" and (titles := _TITLES.match(text, start, end)):
         start = titles.end()

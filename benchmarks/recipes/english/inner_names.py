@@ -2,7 +2,8 @@
 
 The convention: an inner name refers to its own thing, as in "[Jerusalem] Post", "[Mississippi]
 River" and "Hyatt Regency [Houston]". A part of one place's name does not, as in "San Francisco",
-"New York" and "West Virginia"; nor does a part of a person's.
+"New York" and "West Virginia"; nor does a part of a person's, or the short form that a name begins
+with, as in "Harvard University".
 """
 
 import re
@@ -20,11 +21,16 @@ PLACES = ("GPE", "LOC")
 MOST_WORDS = 6
 PURITY = 0.6  # The share of a name's marks that its usual label must have.
 MANY_MARKS = 4
+ALONE = 0.2  # The share of a word's uses in which it must be a whole organisation's name.
 _LINKS = ("of", "for", "in", "at", ",", "the")
 # A place that is named after another has one of these, as "Kent County" and "Lake Geneva" do.
 _SORTS_OF_PLACE = frozenset(
     """area basin bay canal channel coast county delta desert district harbor harbour lake
     mountains peninsula plateau province region river strait township valley""".split()
+)
+_SORTS_OF_ORGANISATION = frozenset(
+    """. , airlines bros brothers church co college company computer corp corporation entertainment
+    group inc ltd motor motors party pictures plc system university""".split()
 )
 
 
@@ -46,6 +52,7 @@ class InnerNames:
             for entity in document.entities:
                 start, end = bare(entity)
                 marks[document.text[start:end]][entity.label] += 1
+        self._marks = Counter({name: counts.total() for name, counts in marks.items()})
         self.labels = {}
         for name, counts in marks.items():
             if label := self._sure_label(name, counts):
@@ -75,6 +82,8 @@ class InnerNames:
         is_short_form = " " not in name and not name.isupper()
         if label == "ORG" and is_short_form and (count < MANY_MARKS or name.endswith("s")):
             return ""
+        if label == "ORG" and is_short_form and count < ALONE * self._word_counts[name]:
+            return ""
         is_pure = count >= PURITY * counts.total() and (count > 1 or " " in name or label == "GPE")
         return label if is_pure and label in INNER else ""
 
@@ -91,11 +100,19 @@ class InnerNames:
                 label = self._label(text[start:end], words[first : last + 1])
                 is_alone = not text[end : end + 1].isalnum() and end - start > 1
                 is_part = label and is_alone and (start, end) != (begin, stop)
+                if is_part and label == outer.label == "ORG" and first == 0:
+                    is_part = not self._is_short_for(text[start:end], text[begin:stop])
                 if is_part and _refers(label, outer.label, words[:first], words[last + 1 :]):
                     yield start, end, label
                     first = last
                     break
             first += 1
+
+    def _is_short_for(self, beginning: str, whole: str) -> bool:
+        """A parent, as in "BBC News", is named alone far more often than its part is."""
+        rest, _, _ = split_words(whole.removeprefix(beginning).lower())
+        is_rare_alone = self._marks[beginning] < 2 * self._marks[whole]
+        return is_rare_alone or _SORTS_OF_ORGANISATION.issuperset(rest)
 
     def _label(self, name: str, words: Sequence[str]) -> str:
         """A known name's label, PERSON for a given name and a surname, or else ""."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nner_jax.core.document import Document, Entity
+from nner_jax.core.nesting import outermost
 from nner_jax.core.notes import Notes
 from nner_jax.formats.writers.tables import write_table
 from nner_jax.text.folding import fold
@@ -39,12 +40,14 @@ def write_counts(documents: Iterable[Document], output: str, notes: Notes) -> No
 def _rows(documents: Iterable[Document]) -> list[tuple[Any, ...]]:
     things: defaultdict[_Key, _Thing] = defaultdict(_Thing)
     for document in documents:
-        keys = list(map(_key, document.entities))
-        for key, entity in zip(keys, document.entities, strict=True):
-            things[key].names[entity.canonical or entity.text] += 1
-            things[key].spellings[" ".join(entity.text.split())] += 1
-        for key in set(keys):
+        mentions: defaultdict[_Key, list[Entity]] = defaultdict(list)
+        for entity in document.entities:
+            mentions[_key(entity)].append(entity)
+        for key, of_thing in mentions.items():
             things[key].documents += 1
+            for entity in outermost(of_thing):  # "[[Orin] Systems]" mentions its thing once.
+                things[key].names[entity.canonical or entity.text] += 1
+                things[key].spellings[" ".join(entity.text.split())] += 1
     rows = []
     for (label, kb_id, _), thing in things.items():
         spellings = "|".join(_commonest_first(thing.spellings))
