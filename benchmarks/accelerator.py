@@ -27,13 +27,12 @@ from nner_jax.batching import Batch, Rows, pack
 from nner_jax.config import resolve
 from nner_jax.core.document import Document
 from nner_jax.devices.mesh import mesh_of, place_batch, place_rows, place_whole
-from nner_jax.devices.platform import Platform
 from nner_jax.inference import Predictor
 from nner_jax.nn.network import Thresholds, Variables
 from nner_jax.pipeline import Pipeline
 from nner_jax.pipeline.model import Model
 from nner_jax.sources.annotations import Annotations
-from nner_jax.training.batch_size import LARGE_BATCHES_PER_EPOCH, with_slots
+from nner_jax.training.batch_size import LARGE_BATCHES_PER_EPOCH, USUAL_SLOTS
 from nner_jax.training.experiment import Experiment
 from nner_jax.training.step import Stepper
 
@@ -111,10 +110,10 @@ def _experiment(encoder: str, head: str, mesh: Mesh, small: bool) -> Experiment:
         else:
             name = "custom"
             overrides |= {"encoder.vectors": "", "encoder.word_size": 200}
-        config = resolve(name, overrides)
-        slots = 128 if small else Platform.of(mesh, config.encoder).training_slots
+        slots = 128 if small else mesh.size * USUAL_SLOTS
+        config = resolve(name, overrides | {"batch.slots": slots})
         documents = invented_corpus(2 * LARGE_BATCHES_PER_EPOCH * slots // SENTENCE_SLOTS)
-        return Experiment(with_slots(config, slots), [Annotations(documents)])
+        return Experiment(config, [Annotations(documents)])
 
 
 def _time_training(

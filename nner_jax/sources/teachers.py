@@ -14,12 +14,13 @@ from nner_jax.config import Config
 from nner_jax.config.entries import listed, source_names
 from nner_jax.config.schema import Entry
 from nner_jax.core.coverage import Coverage
-from nner_jax.core.document import Document
+from nner_jax.core.document import Document, Span
 from nner_jax.core.errors import InputError
 from nner_jax.core.overlaps import loosest
 from nner_jax.corpora import names_source
 from nner_jax.devices import hosts
 from nner_jax.inference import load_predictors
+from nner_jax.inference.candidates import CandidateSpan
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring.seen import Seen
 from nner_jax.sources.labelled_text import LabelledText
@@ -144,7 +145,18 @@ def mean_probabilities(teachers: Sequence[Pipeline], documents: Sequence[Documen
         ]
         found = predictor.run(predictor.examples(documents), LEAST_PROBABILITY)
         for mean, spans in zip(means, found.by_class(), strict=True):
+            if predictor.was_told_labels:
+                spans = _narrowest(spans, predictor.threshold)
             for span in spans:
                 if labels := classes[span.column]:
                     mean[span.start, span.end, labels] += span.score / votes[labels[0]]
     return [[(*key, round(score, 3)) for key, score in mean.items()] for mean in means]
+
+
+def _narrowest(spans: Sequence[CandidateSpan], threshold: float) -> list[CandidateSpan]:
+    """The label that prediction gives each span. The wider one scores higher, and would win."""
+    chosen: dict[Span, CandidateSpan] = {}
+    for span in sorted(spans, key=lambda span: -span.score):
+        if (span.start, span.end) not in chosen or span.score > threshold:
+            chosen[span.start, span.end] = span
+    return list(chosen.values())

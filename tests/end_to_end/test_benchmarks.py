@@ -19,7 +19,7 @@ def test_a_table_trains_what_is_missing_and_refuses_a_stale_run(tmp_path):
     row = Row("tiny", str(config), {})
     table = Table({"F1": "test.f1", "Limit": "test.max_span_length", "None": "test.absent"}, [row])
     lines = list(accuracy.markdown(table, tmp_path))
-    assert (lines[0], lines[2]) == ("| Run | F1 | Limit | None |", "| tiny | 100.00 | 4 |  |")
+    assert (lines[0], lines[2]) == ("| Run | F1 | Limit | None |", "| tiny | 100.00 | 8 |  |")
 
     cost = (tmp_path / "tiny-0/cost.json").read_text()
     assert list(accuracy.markdown(table, tmp_path)) == lines

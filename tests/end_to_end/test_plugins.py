@@ -35,9 +35,8 @@ def test_other_parts_train_save_and_load(package, corpus, tmp_path):
     assert len((EXAMPLE / "nner_example.py").read_text().splitlines()) <= 41
     overrides = {"encoder.kind": "window", "head.kind": "ends", "head.longest": "5"}
     overrides |= {"data.train": corpus, "data.dev": DEV, "train.learning_rate": 0.02}
-    nner_jax.train(
-        "custom", tmp_path / "run", overrides | {"train.epochs": 150, "train.eval_every": 999}
-    )
+    overrides |= {"train.epochs": 150, "train.eval_every": 999, "public_data": True}
+    nner_jax.train("custom", tmp_path / "run", overrides)
     assert keys(nner_jax.load(tmp_path / "run").predict(documents())) == keys(documents())
     description = json.loads((tmp_path / "run/model/model.json").read_text())
     assert description["head"] == {"kind": "ends", "longest": 5}
