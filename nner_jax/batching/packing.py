@@ -11,8 +11,6 @@ from jaxtyping import Int
 
 from nner_jax.batching.passages import MAX_SLOTS
 
-MOST_SMALL_BATCHES = 3  # More would cost more than the padding that they save.
-
 
 class Rows(NamedTuple):
     """The passages in each row of one batch."""
@@ -55,9 +53,8 @@ class Plan:
         small = Plan({}, small_slots)
         for width, rows in self.rows.items():
             height = self._height(width)
-            few = min(height // 2, MOST_SMALL_BATCHES * small._height(width))
             left_over = len(rows) % height
-            cut = len(rows) - left_over if left_over <= few else len(rows)
+            cut = len(rows) - left_over if left_over <= height // 2 else len(rows)
             if cut > 0:
                 full.rows[width] = rows[:cut]
             if cut < len(rows):

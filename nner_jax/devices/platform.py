@@ -22,6 +22,7 @@ class Platform:
     half: bool = False  # The large products have bfloat16 factors.
     has_cudnn: bool = False  # Its fused attention needs an Ampere GPU or a later one.
     prediction_slots: int = 1536
+    small_batch_rows: int = 4  # A few sentences should not wait for a full batch of padding.
     head_slots: int = 0  # Of the rows that a head takes at a time when it predicts; 0 is all.
     coarse: bool = False  # A CPU predicts from an LSTM's states, which lie within ±1, in 8 bits.
 
@@ -48,6 +49,7 @@ class Platform:
             half=not exact,
             has_cudnn=generation.isdecimal() and int(generation) >= 8,
             prediction_slots=8192 * mesh.size,
+            small_batch_rows=32,
         )
 
     @property

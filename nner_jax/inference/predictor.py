@@ -29,7 +29,6 @@ from nner_jax.text import TextRules, split_documents
 
 BATCHES_IN_FLIGHT = 4
 STEPS_AT_ONCE = 2  # On a single device, where they fill each other's idle cores.
-SMALL_BATCH_ROWS = 10  # A few sentences should not wait for a full batch of padding.
 # Labels by name are padded to one of these, so that a new set compiles nothing.
 LABEL_ROOMS = (32, 1024, 8192)
 CAPACITY_GROWTH = 4  # Each capacity is compiled anew, so there are few.
@@ -155,7 +154,7 @@ class Predictor:
         }
         for height in {self._small_rows, self.rows_per_batch}:
             for rows in Plan(one_row_of_each, height * self.row_length).batches():
-                batch = place_batch(examples, rows.padded(self.mesh.size), self.mesh)
+                batch = self._batch(examples, rows.padded(self.mesh.size))
                 self.launch(batch, 1, thresholds, parse=False)
 
     def launch(self, batch: Batch, places: int, thresholds: Thresholds, parse: bool) -> ScoredSpans:
@@ -176,7 +175,7 @@ class Predictor:
 
     @property
     def _small_rows(self) -> int:
-        return min(max(self.rows_per_batch // 4, 1), SMALL_BATCH_ROWS)
+        return min(max(self.rows_per_batch // 4, 1), self.platform.small_batch_rows)
 
     def _batches(self, examples: Examples) -> Iterator[tuple[Rows, Batch]]:
         plan = pack(examples.passages.slots, self.row_length, self.rows_per_batch)
@@ -184,7 +183,12 @@ class Predictor:
             check_interest = BEFORE_BATCH.get()
             check_interest()
             rows = planned.padded(self.mesh.size)
-            yield rows, place_batch(examples, rows, self.mesh)
+            yield rows, self._batch(examples, rows)
+
+    def _batch(self, examples: Examples, rows: Rows) -> Batch:
+        if self._is_on_one_cpu:  # The step takes the host's arrays for less than placing costs.
+            return examples.batch(rows)
+        return place_batch(examples, rows, self.mesh)
 
 
 def _places_needed(spans: ScoredSpans, width: int) -> int:

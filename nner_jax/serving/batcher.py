@@ -27,6 +27,7 @@ LANES = (
     LaneLimits(largest_request=math.inf, most_waiting=8_000_000),
 )
 TURN_CHARACTERS = 50_000  # No further request joins a turn of so many.
+PAUSE_SECONDS = 0.004  # For the clients of the last turn to ask again.
 MOST_WAITING = 448  # Requests. Fewer than the connections, so that there is room to refuse.
 
 
@@ -71,6 +72,7 @@ class _Lane:
         self._pipeline = pipeline
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)
+        self._clients = 0  # Requests that were in the lane when its last turn ended.
 
     async def take(self, request: _Waiting) -> list[Document]:
         self.waiting.append(request)
@@ -84,17 +86,25 @@ class _Lane:
 
     async def _work(self) -> None:
         while self.waiting:
-            turn = self._next_turn()  # Those that come meanwhile share the next.
-            work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
-            await asyncio.wait([work])
-            error = work.exception()
-            for index, request in enumerate(turn):
-                if request.answer.cancelled():
-                    continue
-                if error:
-                    request.answer.set_exception(error)
-                else:
-                    request.answer.set_result(work.result()[index])
+            # A turn for the first client to return would cost nearly as much as one for all.
+            is_small = sum(request.size for request in self.waiting) < TURN_CHARACTERS
+            if is_small and len(self.waiting) < self._clients:
+                await asyncio.sleep(PAUSE_SECONDS)
+            if self.waiting:  # They may have left during the pause.
+                await self._answer(self._next_turn())
+
+    async def _answer(self, turn: Sequence[_Waiting]) -> None:
+        work = asyncio.get_running_loop().run_in_executor(self._thread, self._run, turn)
+        await asyncio.wait([work])
+        self._clients = len(turn) + len(self.waiting)
+        error = work.exception()
+        for index, request in enumerate(turn):
+            if request.answer.cancelled():
+                continue
+            if error:
+                request.answer.set_exception(error)
+            else:
+                request.answer.set_result(work.result()[index])
 
     def _next_turn(self) -> list[_Waiting]:
         """The oldest request, and later ones with the same options."""
