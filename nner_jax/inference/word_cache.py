@@ -18,7 +18,7 @@ from nner_jax.nn.encoders.base import PREPARED
 from nner_jax.nn.network import Variables
 from nner_jax.text import Words
 
-CAPACITY = 8192  # Spellings; more than a batch can hold.
+CAPACITY = 16_384  # Spellings; more than a batch can hold, and about those of a chunk of prose.
 # Words are always computed this many at a time, so a result never depends on its company.
 BLOCK = 256
 
