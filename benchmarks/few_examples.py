@@ -2,8 +2,7 @@
 
 python -m benchmarks.few_examples [PART ...] [--picture=docs/learning_curve.svg]
 
-The parts are start, teacher, draws, curve, privacy and languages. They need bc5cdr/ and uner/ in
-NNER_DATA_DIR.
+The parts are curve, privacy and languages. They need bc5cdr/ and uner/ in NNER_DATA_DIR.
 """
 
 import random
@@ -18,9 +17,7 @@ from benchmarks.accuracy import Outcome, train
 from benchmarks.running import WORKDIR, data, run_parts
 from benchmarks.tables import Row
 from nner_jax.core.notes import Notes
-from nner_jax.evaluation.thresholds import curve_of, recognise_all
 from nner_jax.formats import write_documents
-from nner_jax.pipeline.loading import load_pipeline
 
 PICTURE = flags.DEFINE_string("picture", "docs/learning_curve.svg", "where to draw the curve")
 CORPUS = data("bc5cdr")
@@ -81,45 +78,6 @@ def languages() -> Iterator[str]:
             yield f"{corpus} from {start or 'scratch'}: {statistics.mean(scores):.2%} of {scores}"
 
 
-def start() -> Iterator[str]:
-    source = CORPUS / "train-200.tsv"
-    scores = [run("start", source, seed, STARTS["genia"])[0]["test"]["f1"] for seed in range(3)]
-    yield f"init_from=genia: test F1 {statistics.mean(scores):.2%} of {scores}"
-    kept, workdir = run("keep", source, 0, STARTS["genia"] | {"keep_labels": True})
-    before = nner_jax.evaluate("genia:test", "genia")
-    after = nner_jax.evaluate("genia:test", workdir)
-    yield f"keep_labels: test F1 {kept['test']['f1']:.2%}"
-    yield f"  on GENIA's test set {after['f1']:.2%}, and before {before['f1']:.2%}"
-
-
-def teacher() -> Iterator[str]:
-    data = {"data.train": CORPUS / "train-200.tsv", "data.test": TEST}
-    workdir = Path(WORKDIR.value, "teacher-0")
-    outcome = train(Row("teacher", "custom_transformer", data), 0, workdir)
-    taught = {"teacher": workdir, "data.unlabelled": CORPUS / "train.tsv.gz", **STARTS["genia"]}
-    student, _ = run("taught", CORPUS / "train-200.tsv", 0, taught)
-    yield f"test F1: teacher {outcome['test']['f1']:.2%}, student {student['test']['f1']:.2%}"
-
-
-def draws() -> Iterator[str]:
-    gold = nner_jax.read(TEST)
-    held = 0
-    losses = []
-    for seed in range(10):
-        outcome, workdir = run_draw("scratch", 200, seed)
-        dev = outcome["dev"]
-        test = outcome["test"]["f1"]
-        on_test = curve_of(recognise_all(load_pipeline([workdir / "model"]), gold))
-        best = max(counts.f1 for counts in on_test.counts().values())
-        low, high = dev["f1_interval"]
-        if low <= test <= high:
-            held += 1
-        losses.append(best - test)
-        yield f"dev {dev['f1']:.1%} ({low:.1%} to {high:.1%}), test {test:.1%}, at best {best:.1%}"
-    yield f"the interval holds the test score in {held} of 10 draws"
-    yield f"the threshold loses {statistics.mean(losses):.2%} on average, {max(losses):.2%} at most"
-
-
 def curve() -> Iterator[str]:
     from matplotlib import figure, rc_context
 
@@ -146,4 +104,4 @@ def curve() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts(start, teacher, draws, curve, privacy, languages)
+    run_parts(curve, privacy, languages)

@@ -2,14 +2,17 @@
 
 python -m benchmarks.recipes.any.scores [PART ...] [--model=any] [--split=test] [--runs=runs]
 
-The parts are crossner, held_out, absent, start, food and speed.
+The parts are crossner, held_out, absent, start, crossover, food and speed.
 """
 
 import json
+import random
 import statistics
 import time
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from absl import flags
@@ -25,10 +28,13 @@ from nner_jax.core.relabelling import Relabelling
 from nner_jax.corpora.demo import parse_brackets
 from nner_jax.formats import Reading
 from nner_jax.formats.checks import Source
+from nner_jax.text import count_words
+from nner_jax.text.dividing import sentences_of
 
 MODEL = flags.DEFINE_string("model", "any", "the model to score")
 SPLIT = flags.DEFINE_string("split", "test", "of CrossNER")
 HELD_OUT_SENTENCES = 1500
+CROSSOVER_WORDS = (2500, 10_000, 40_000)
 ABSENT_LABELS = ("dish", "cooking utensil", "programming language", "musical instrument", "enzyme")
 
 
@@ -78,6 +84,22 @@ def start() -> Iterator[str]:
             yield table_row(field, len(train), percent(report["f1"]), f"{seconds:.0f} s")
 
 
+def crossover() -> Iterator[str]:
+    """Against `english` as the start, on LitBank's dev set, as the annotated words grow."""
+    books = nner_jax.read("litbank:train")
+    sentences = [sentence for book in books for sentence in sentences_of(book)]
+    random.Random(0).shuffle(sentences)
+    totals = list(accumulate(count_words(sentence.text) for sentence in sentences))
+    for size in CROSSOVER_WORDS:
+        train = sentences[: bisect_right(totals, size)]
+        cells = []
+        for name in (MODEL.value, "english"):
+            workdir = Path(RUNS.value, f"litbank-{size}-{Path(name).name}")
+            seconds = _timed_training(train, workdir, name)
+            cells += [percent(nner_jax.evaluate("litbank:dev", workdir)["f1"]), f"{seconds:.0f} s"]
+        yield table_row(size, *cells)
+
+
 def food() -> Iterator[str]:
     """A model from sentences in which every noun is food, on government news and on Wikipedia."""
     source = Source("food.txt", "", Reading())
@@ -104,12 +126,12 @@ def speed() -> Iterator[str]:
         yield f"{count} labels: {words / (time.process_time() - started):.0f} words/s"
 
 
-def _timed_training(train: Sequence[Document], workdir: Path) -> float:
+def _timed_training(train: Sequence[Document], workdir: Path, start: str = "") -> float:
     """The processor's seconds, which are kept beside the workdir."""
     record = workdir.with_suffix(".seconds")
     if not record.exists():
         started = time.process_time()
-        nner_jax.train("custom", workdir, {"data.train": train, "init_from": MODEL.value})
+        nner_jax.train("custom", workdir, {"data.train": train, "init_from": start or MODEL.value})
         record.write_text(json.dumps(time.process_time() - started))
     return float(record.read_text())
 
@@ -125,4 +147,4 @@ def _false_entities(found: Sequence[Document]) -> str:
 
 
 if __name__ == "__main__":
-    run_parts(crossner, held_out, absent, start, food, speed)
+    run_parts(crossner, held_out, absent, start, crossover, food, speed)
