@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from absl import app, flags
 
@@ -27,10 +28,8 @@ def trained(config: str, workdir: Path, overrides: Mapping[str, object] | None =
     return workdir
 
 
-def run(
-    build: Callable[[Path], Path], large_table: int = LARGE_TABLE, threshold: float | None = None
-) -> None:
-    """`build` gives a workdir, whose model is written, by default with its own threshold."""
+def run(build: Callable[[Path], Path], large_table: int = LARGE_TABLE, **chosen: Any) -> None:
+    """`build` gives a workdir, whose model is written. `chosen` overrides what dev chose."""
 
     def main(argv: Sequence[str]) -> None:
         set_up_process()
@@ -41,9 +40,7 @@ def run(
             raise app.UsageError("--output must name a folder that does not exist yet.")
         (predictor,) = load_predictors(locate(build(runs)))
         text = dataclasses.replace(predictor.text, only_english=True)
-        shipped = dataclasses.replace(
-            predictor, text=text, threshold=threshold or predictor.threshold
-        )
+        shipped = dataclasses.replace(predictor, text=text, **chosen)
         (saved,) = pack_predictors([shipped])
         model_folder.write(as_path(OUTPUT.value), compacted(saved, large_table), indent=None)
 

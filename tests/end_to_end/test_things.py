@@ -109,3 +109,10 @@ def test_english_keeps_a_name_through_its_document_and_leaves_a_sentence_alone(e
     (story,) = english.predict(f"Marta Vale is a farmer. {later}")
     assert [entity.label for entity in alone.entities] != ["PERSON"]
     assert [entity.label for entity in story.entities] == ["PERSON", "PERSON"]
+
+
+def test_english_finds_no_short_form_or_quotation_mark_in_a_name(english):
+    text = 'She left Harvard University for the United Nations, and read "The Washington Post".'
+    (found,) = english.predict(text)
+    names = ["Harvard University", "the United Nations", "The Washington Post", "Washington"]
+    assert [entity.text for entity in found.entities] == names

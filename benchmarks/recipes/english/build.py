@@ -26,6 +26,7 @@ from nner_jax import Document
 from nner_jax.text.dividing import sentences_of
 
 STEPS = flags.DEFINE_integer("second_steps", 3600, "of the second stage")
+THRESHOLD = 0.4  # Chosen on the sets of scores.py.
 WRITTEN = 14_000  # Sentences.
 # The share of each label's entities in whose place a made-up one is put, in a copy of the sentence.
 VARIED = {"PERSON": 0.05, "ORG": 0.1, "FAC": 0.2, "LOC": 0.15, "GPE": 0.01, "EVENT": 0.1}
@@ -75,4 +76,5 @@ def build(runs: Path) -> Path:
 
 
 if __name__ == "__main__":
-    run(build)
+    # Its own dev set is model-labelled a sentence at a time, and so can judge neither.
+    run(build, threshold=THRESHOLD, one_label=True)
