@@ -65,7 +65,9 @@ def listed_spelling(name: str) -> Spelling:
 def fit(found: Spelling, listed: Spelling, list_is_in_capitals: bool) -> Fit:
     by_case = _fit_of_letters(found, listed, list_is_in_capitals)
     if [word.lower() for word in found.words] == [word.lower() for word in listed.words]:
-        return by_case
+        return (
+            Fit.EXACT if len("".join(listed.words)) > SHORT else by_case
+        )
     return min(by_case, Fit.VARIANT) if _has_credible_gaps(found, listed) else Fit.NONE
 
 

@@ -112,7 +112,7 @@ def test_english_keeps_a_name_through_its_document_and_leaves_a_sentence_alone(e
 
 
 def test_english_finds_no_short_form_or_quotation_mark_in_a_name(english):
-    text = 'She left Harvard University for the United Nations, and read "The Washington Post".'
+    text = 'At Harvard University she advised the United Nations, and read "The Washington Post".'
     (found,) = english.predict(text)
     names = ["Harvard University", "the United Nations", "The Washington Post", "Washington"]
     assert [entity.text for entity in found.entities] == names

@@ -52,6 +52,7 @@ def test_overlap_decides_on_inner_names_and_a_name_may_have_two_labels():
     "spellings",
     [
         ("IL-2", "IL2", "IL 2"),
+        ("L-DOPA", "L-Dopa", "l-dopa"),
         ("St. Ives", "St Ives"),
         ("Orin, Inc", "Orin Inc"),
         ("U.S. Steel", "US Steel"),
