@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _FIELDS = ("english", "biomedical")
 _RAREST = 40_000  # The rank of a word that a model lacks. Each model has at least so many.
 _SAMPLE = 500  # Documents of text without annotations.
-FEW_WORDS = 15_000  # With fewer annotated words, `any` is the better start.
+FEW_WORDS = 40_000  # With more annotated words, `any` leads by too little to be worth its time.
 
 
 def suitable_start(config: Config, splits: Splits) -> str:
