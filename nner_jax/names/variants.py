@@ -65,9 +65,8 @@ def listed_spelling(name: str) -> Spelling:
 def fit(found: Spelling, listed: Spelling, list_is_in_capitals: bool) -> Fit:
     by_case = _fit_of_letters(found, listed, list_is_in_capitals)
     if [word.lower() for word in found.words] == [word.lower() for word in listed.words]:
-        return (
-            Fit.EXACT if len("".join(listed.words)) > SHORT else by_case
-        )
+        is_short = len("".join(listed.words)) <= SHORT  # Its marks count too, as in "L-dopa".
+        return by_case if is_short else Fit.EXACT
     return min(by_case, Fit.VARIANT) if _has_credible_gaps(found, listed) else Fit.NONE
 
 

@@ -32,7 +32,7 @@ def test_the_start_suits_the_text_and_overrides_no_key(text, overrides, start):
 
 def test_the_start_is_recorded_and_gives_its_span_limit(tmp_path, caplog):
     notes = documents(
-        [f"The mayor met [P Ann] in room {number} of the hall." for number in range(2000)]
+        [f"The mayor met [P Ann] in room {number} of the hall." for number in range(5000)]
     )
     for _ in range(2):
         with caplog.at_level("INFO", "nner_jax"):
