@@ -119,10 +119,10 @@ class Marker:
             span = bare(entity) if entity.label not in ("DATE", "TIME") else entity.span
             kind = self._kind(entity, found.text)
             is_adjective = entity.label in ("NORP", "LANGUAGE")  # Few-NERD takes it for a place.
-            if (
-                span in gold
-                and (is_adjective or self._taxonomy.is_under(kind.type, gold[span].type))
-            ) or all(_may_lie_with(span, other, kind) for other in outer_spans):
+            refines_gold = span in gold and (
+                is_adjective or self._taxonomy.is_under(kind.type, gold[span].type)
+            )
+            if refines_gold or all(_may_lie_with(span, other, kind) for other in outer_spans):
                 marks[span] = kind
         for span, kind in terms:
             if marks.get(span, Kind("")).type in (NAME, "product", "organization"):

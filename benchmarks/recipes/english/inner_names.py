@@ -80,9 +80,8 @@ class InnerNames:
         ((label, count),) = counts.most_common(1)
         # "United" and "Bureau" are short for a name, and are none inside it.
         is_short_form = " " not in name and not name.isupper()
-        if label == "ORG" and is_short_form and (count < MANY_MARKS or name.endswith("s")):
-            return ""
-        if label == "ORG" and is_short_form and count < ALONE * self._word_counts[name]:
+        is_seldom_alone = count < max(MANY_MARKS, ALONE * self._word_counts[name])
+        if label == "ORG" and is_short_form and (is_seldom_alone or name.endswith("s")):
             return ""
         is_pure = count >= PURITY * counts.total() and (count > 1 or " " in name or label == "GPE")
         return label if is_pure and label in INNER else ""
