@@ -8,7 +8,7 @@ from nner_jax.evaluation.judging import fitting_boundaries, judged_prediction, s
 from nner_jax.inference import Predictor
 from nner_jax.pipeline import Options, Pipeline
 from nner_jax.pipeline.chunks import chunks_for
-from nner_jax.pipeline.recognisers import Recognised
+from nner_jax.pipeline.recognisers import NetworkRecogniser, Recognised
 from nner_jax.scoring import LOWEST_THRESHOLD, Report, Scorer
 from nner_jax.scoring.curve import TRIED_THRESHOLDS, Curve
 
@@ -21,9 +21,7 @@ def recognise_all(pipeline: Pipeline, gold: Sequence[Document]) -> list[Recognis
     return [recognised for chunk in chunks for recognised in pipeline.recognise(chunk, options)]
 
 
-def score_at_best_threshold(pipeline: Pipeline, dev: Sequence[Document]) -> Report:
-    """The scores at the threshold that dev chooses, from one pass over it."""
-    held_out = recognise_all(pipeline, dev)
+def score_at_best_threshold(held_out: Sequence[Recognised]) -> Report:
     return score_at(held_out, curve_of(held_out).best_threshold())
 
 
@@ -45,11 +43,19 @@ def score_at(held_out: Iterable[Recognised], threshold: float) -> Report:
 
 def tuned_on(dev: Sequence[Document], predictor: Predictor) -> tuple[Predictor, Report]:
     """With the best threshold, and without one label for a name if that costs F1."""
-    report = score_at_best_threshold(Pipeline.of([predictor]), dev)
+    held_out = recognise_all(Pipeline.of([predictor]), dev)
+    report = score_at_best_threshold(held_out)
     if predictor.one_label:
         plain = replace(predictor, one_label=False)
-        without = score_at_best_threshold(Pipeline.of([plain]), dev)
+        (network,) = Pipeline.of([plain]).looking_for(labels_in(dev)).networks
+        without = score_at_best_threshold([_as_found_by(network, found) for found in held_out])
         if without["f1"] > report["f1"]:
             predictor = plain
             report = without
     return replace(predictor, threshold=report["threshold"]), report
+
+
+def _as_found_by(network: NetworkRecogniser, recognised: Recognised) -> Recognised:
+    """The same candidates under another network's rules, which saves a pass over the text."""
+    candidates = [replace(candidate, network=network) for candidate in recognised.candidates]
+    return recognised._replace(candidates=candidates)
