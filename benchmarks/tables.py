@@ -12,6 +12,12 @@ _JNLPBA: dict[str, Any] = {f"data.{split}": f"jnlpba:{split}" for split in SPLIT
 _FROM_GENIA = {"init_from": "genia", "train.epochs": 3, "encoder.precision": "bfloat16"}
 _FROM_MODERNBERT = {"init_from": "runs/tables/rbm_modernbert_genia-0", "train.max_steps": 150}
 _FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate": 5e-4}
+_FROZEN: dict[str, Any] = {
+    "encoder.frozen_layers": 12,
+    "encoder.precision": "float32",
+    "train.epochs": 2,
+    "train.average": 0.995,
+}
 
 
 class Row(NamedTuple):
@@ -75,6 +81,13 @@ TABLES = {
             _whole("bensc_modernbert_genia"),
             _whole("rbm_minilm_genia"),
             _whole("rbm_modernbert_genia"),
+        ],
+    ),
+    "frozen": Table(
+        _FINAL | _NESTING,
+        [
+            Row("frozen_rbm", "rbm_modernbert_genia", _FROZEN),
+            Row("frozen_bensc", "bensc_modernbert_genia", _FROZEN),
         ],
     ),
     "corpora": Table(
