@@ -15,7 +15,6 @@ _FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate":
 _FROZEN: dict[str, Any] = {
     "encoder.frozen_layers": 12,
     "encoder.precision": "float32",
-    "train.epochs": 2,
     "train.average": 0.995,
 }
 

@@ -10,5 +10,5 @@ def get_config():
     config = bundled("bensc_minilm_genia")
     config.encoder.update(model="answerdotai/ModernBERT-base", dropout=0.0)
     config.train.update(encoder_learning_rate=1.2e-4, layer_decay=0.97, average=0.0)
-    config.train.update(epochs=1, checkpoint_every=150)
+    config.train.update(epochs=2, checkpoint_every=150)
     return config

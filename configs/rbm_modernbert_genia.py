@@ -10,5 +10,4 @@ def get_config():
     config = bundled("bensc_modernbert_genia")
     config.head = defaults(head="rbm").head
     config.encoder.precision = "bfloat16"
-    config.train.epochs = 2
     return config
