@@ -12,6 +12,7 @@ _JNLPBA: dict[str, Any] = {f"data.{split}": f"jnlpba:{split}" for split in SPLIT
 _FROM_GENIA = {"init_from": "genia", "train.epochs": 3, "encoder.precision": "bfloat16"}
 _FROM_MODERNBERT = {"init_from": "runs/tables/rbm_modernbert_genia-0", "train.max_steps": 150}
 _FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate": 5e-4}
+_ON_BERT = {"encoder.model": "google-bert/bert-base-cased", "encoder.precision": "bfloat16"}
 _FROZEN: dict[str, Any] = {
     "encoder.frozen_layers": 12,
     "encoder.precision": "float32",
@@ -78,6 +79,7 @@ TABLES = {
             _whole("bensc_minilm_genia"),
             _whole("bensc_bert_genia"),
             _whole("bensc_modernbert_genia"),
+            Row("bert_with_context", "bensc_modernbert_genia", _ON_BERT),
             _whole("rbm_minilm_genia"),
             _whole("rbm_modernbert_genia"),
         ],
