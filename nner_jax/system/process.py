@@ -1,4 +1,4 @@
-"""Settings that save time. They change the whole process, so only the command line asks."""
+"""Settings that save time. Those that change the whole process are for the command line alone."""
 
 import atexit
 import contextlib
@@ -32,6 +32,12 @@ def keep_freed_memory() -> None:
         mallopt(_ARENA_MAX, 1)  # Only the main arena can hold blocks of any size.
         mallopt(_MMAP_MAX, 0)
         mallopt(_TRIM_THRESHOLD, -1)  # Never: a large model frees more than an int can state.
+
+
+def release_freed_memory() -> None:
+    """Gives the system what `keep_freed_memory` has kept so far. Later frees are kept again."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def collect_garbage_seldom() -> None:

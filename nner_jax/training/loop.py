@@ -14,12 +14,14 @@ from nner_jax.core.document import Document
 from nner_jax.core.errors import PreemptedError, TrainingError
 from nner_jax.devices import hosts
 from nner_jax.devices.mesh import gather, mesh_of, place_batch, place_rows, place_whole
+from nner_jax.devices.platform import Platform
 from nner_jax.evaluation.thresholds import tuned_on
 from nner_jax.inference import Predictor
 from nner_jax.inference.saving import save_in_workdir
 from nner_jax.pipeline import Pipeline
 from nner_jax.scoring.tables import interval
 from nner_jax.storage.workdir import CHECKPOINTS
+from nner_jax.system.process import release_freed_memory
 from nner_jax.system.progress import progress
 from nner_jax.training.checkpoints import Checkpoints, diverged
 from nner_jax.training.experiment import Experiment
@@ -83,6 +85,7 @@ class Run:
     def to_the_end(self, stop: threading.Event, profiler: Profiler) -> None:
         total = self._experiment.total_steps
         eval_every = self._experiment.eval_every
+        self._make_room()
         with progress("steps", total, self.step) as update:
             while self.step < total and not self._out_of_patience:
                 self._take_step(stop.is_set())
@@ -95,6 +98,7 @@ class Run:
                     if evaluating:
                         self._evaluate()
                     self._save()
+                    self._make_room()
                 update(self.step, self._remark)
         if self._out_of_patience:
             log.info("Stopped early: no gain on dev in %d evaluations", self._patience)
@@ -136,6 +140,16 @@ class Run:
             raise PreemptedError(
                 f"saved step {self.step} on SIGTERM. The same command resumes from it."
             )
+
+    def _make_room(self) -> None:
+        """On a CPU, a step needs its scratch space as one block of the host's memory.
+
+        Whatever else is allocated, above all for a checkpoint, breaks up the block that the last
+        step freed. The next step then takes a new one, and the process would keep the pieces.
+        """
+        if Platform.of(self._mesh, self._experiment.config.encoder).is_cpu:
+            self._checkpoints.wait()
+            release_freed_memory()
 
     @property
     def _out_of_patience(self) -> bool:
