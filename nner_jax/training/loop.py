@@ -95,6 +95,7 @@ class Run:
                 evaluating = bool(self._dev and self.step % eval_every == 0) or self.step == total
                 if evaluating or self._stopping or self.step % self._config.checkpoint_every == 0:
                     self._read_outcomes(leave=0)
+                    self._make_room()
                     if evaluating:
                         self._evaluate()
                     self._save()

@@ -46,7 +46,7 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(corpus, tmp_p
     assert checkpoints(tmp_path) == [2, 4]
 
 
-def test_memory_is_released_at_the_start_and_once_each_checkpoint_is_written(
+def test_memory_is_released_at_the_start_and_around_the_writing_of_each_checkpoint(
     corpus, tmp_path, monkeypatch
 ):
     def note_the_newest_checkpoint():
@@ -56,7 +56,7 @@ def test_memory_is_released_at_the_start_and_once_each_checkpoint_is_written(
     monkeypatch.setattr("nner_jax.training.loop.release_freed_memory", note_the_newest_checkpoint)
     overrides = {"train.max_steps": 6, "train.checkpoint_every": 2}
     nner_jax.train(tiny_config(corpus), tmp_path, overrides)
-    assert newest == [0, 2, 4, 6]
+    assert newest == [0, 0, 2, 2, 4, 4, 6]
 
 
 def test_early_stopping_and_the_profiler(corpus, tmp_path):
