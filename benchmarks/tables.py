@@ -97,6 +97,7 @@ TABLES = {
             _whole("rbm_jnlpba"),
             Row("started_jnlpba", "rbm_genia_pretrained", _JNLPBA | _FROM_GENIA),
             Row("modernbert_jnlpba", "rbm_modernbert_genia", _JNLPBA | _FROM_MODERNBERT),
+            Row("one_epoch_jnlpba", "rbm_modernbert_genia", _JNLPBA | {"train.epochs": 1}),
             _whole("rbm_litbank"),
             _whole("bensc_lstm_litbank"),
         ],
