@@ -13,6 +13,7 @@ _FROM_GENIA = {"init_from": "genia", "train.epochs": 3, "encoder.precision": "bf
 _FROM_MODERNBERT = {"init_from": "runs/tables/rbm_modernbert_genia-0", "train.max_steps": 150}
 _FROM_MODERNBERT |= {"train.encoder_learning_rate": 5e-5, "train.learning_rate": 5e-4}
 _ON_BERT = {"encoder.model": "google-bert/bert-base-cased", "encoder.precision": "bfloat16"}
+_LONGER_AND_AVERAGED = {"train.epochs": 3, "train.average": 0.997}
 _FROZEN: dict[str, Any] = {
     "encoder.frozen_layers": 12,
     "encoder.precision": "float32",
@@ -82,6 +83,7 @@ TABLES = {
             Row("bert_with_context", "bensc_modernbert_genia", _ON_BERT),
             _whole("rbm_minilm_genia"),
             _whole("rbm_modernbert_genia"),
+            Row("three_epochs", "rbm_modernbert_genia", _LONGER_AND_AVERAGED),
         ],
     ),
     "frozen": Table(
